@@ -1,0 +1,1 @@
+"""Data sets: the embedded ones, users' files, synthetic handwriting and augmentation."""

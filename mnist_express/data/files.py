@@ -1,0 +1,93 @@
+"""A folder, a ZIP or some uploads, all seen as names that can be read."""
+
+import io
+import os
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from mnist_express.data.arrays import MAX_SAMPLES, MAX_UNPACKED, check_unpacked
+from mnist_express.errors import InputError, explained
+
+Files = Mapping[str, Callable[[], bytes]]
+
+_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx", "ehthumbs.db", "icon\r")
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _CLUTTER
+
+
+def walk(path: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The path itself, or the visible files below it in order. A closed folder comes as itself."""
+    try:
+        names = sorted(os.listdir(path))  # noqa: PTH208 (strings take far less memory than paths)
+    except OSError:
+        yield path
+        return
+    if (real := path.resolve()) not in _above:  # a link may lead back up
+        for name in names:
+            if not is_hidden(name):
+                yield from walk(path / name, (*_above, real))
+
+
+def read_file(path: Path) -> bytes:
+    with explained("cannot be opened"):
+        if (size := path.stat().st_size) > MAX_UNPACKED:
+            raise InputError(f"{size / 1e9:.1f} GB is over the limit of {MAX_UNPACKED / 1e9:.0f} GB")
+        if not path.is_file():
+            raise InputError("not a file that can be read")
+        return path.read_bytes()
+
+
+def local_files(path: Path) -> Files:
+    if path.is_dir():
+        return _Folder(path)
+    with explained("cannot be opened"):
+        path.stat()
+    if path.suffix.lower() == ".zip":
+        return zip_files(read_file(path))
+    return {path.name: partial(read_file, path)}
+
+
+def uploaded_files(uploads: Mapping[str, bytes]) -> Files:
+    if len(uploads) == 1 and next(iter(uploads)).lower().endswith(".zip"):
+        return zip_files(*uploads.values())
+    return {PurePosixPath(name).name: partial(bytes, data) for name, data in uploads.items()}
+
+
+def zip_files(content: bytes) -> Files:
+    """The members of a ZIP. Nothing is unpacked to the disk."""
+    with explained("not a readable ZIP file"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    members = archive.infolist()
+    check_unpacked(sum(member.file_size for member in members))
+    if len(members) > MAX_SAMPLES:
+        raise InputError(f"{len(members):,} files are over the limit of {MAX_SAMPLES:,}")
+
+    def read(member: zipfile.ZipInfo) -> bytes:
+        with explained("cannot be unpacked"), archive.open(member) as file:
+            return file.read(member.file_size + 1)  # with no length, more than stated is unpacked
+
+    named = {PurePosixPath(m.filename.replace("\\", "/")): m for m in members if not m.is_dir()}
+    return {
+        str(name): partial(read, named[name])
+        for name in sorted(named)
+        if not any(map(is_hidden, name.parts))
+    }
+
+
+class _Folder(Mapping[str, Callable[[], bytes]]):
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._names = [path.relative_to(root).as_posix() for path in walk(root)]
+
+    def __getitem__(self, name: str) -> Callable[[], bytes]:
+        return partial(read_file, self._root / name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

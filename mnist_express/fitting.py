@@ -1,0 +1,127 @@
+"""From a recipe to a fitted scikit-learn Pipeline."""
+
+from functools import partial
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from mnist_express.data.synthetic import synthetic_others
+from mnist_express.data.training_set import TrainingSet, chosen_rows
+from mnist_express.errors import InputError
+from mnist_express.progress import Progress, part_of, silent
+from mnist_express.recipe import FEATURE_COUNTS, Recipe
+from mnist_express.recognition.classifier import Classifier
+from mnist_express.recognition.families import FamilyClassifier
+from mnist_express.recognition.features import GradientFeatures, PixelFeatures, UniformScaler
+from mnist_express.recognition.gallery import Gallery
+from mnist_express.recognition.knn import NeighborClassifier
+from mnist_express.recognition.metric import LocalMetric
+from mnist_express.recognition.network import NetworkClassifier
+
+OTHERS = 60  # copies of each letter and shape that a model tells digits from
+MAX_K = 1000
+MAX_TRAINING_SAMPLES = 1_000_000
+
+_FEATURES = {"pixels": PixelFeatures, "gradients": GradientFeatures}
+# The features are a fresh array, so scaling them in place is safe, and halves the memory.
+_SCALERS = {
+    "uniform": UniformScaler,
+    "minmax": partial(MinMaxScaler, copy=False),
+    "standard": partial(StandardScaler, copy=False),
+}
+_DOING = {
+    "features": "Computing features",
+    "scaler": "Scaling",
+    "pca": "Finding principal components",
+    "metric": "Learning the metric",
+}
+
+
+def build_pipeline(recipe: Recipe) -> Pipeline:
+    """The recipe's Pipeline, unfitted. It takes canonical digits."""
+    steps = [("features", _FEATURES[recipe.features]())]
+    if recipe.scaler != "none":
+        steps.append(("scaler", _SCALERS[recipe.scaler]()))
+    if recipe.pca:
+        steps.append(("pca", PCA(recipe.pca, svd_solver="covariance_eigh")))
+    if recipe.metric:
+        steps.append(("metric", LocalMetric(recipe.metric, random_state=recipe.seed)))
+    return Pipeline([*steps, (recipe.classifier, build_classifier(recipe))])
+
+
+def build_classifier(recipe: Recipe) -> Classifier:
+    balanced = recipe.balance == "weights"
+    flat: Classifier
+    if recipe.classifier == "mlp":
+        flat = NetworkClassifier(epochs=recipe.epochs, balanced=balanced, random_state=recipe.seed)
+    else:
+        flat = NeighborClassifier(
+            recipe.k,
+            weights=recipe.weights,
+            distance=recipe.distance,
+            search=recipe.search,
+            second_look=recipe.second_look == "on",
+            balanced=balanced,
+            random_state=recipe.seed,
+        )
+    if recipe.families:
+        return FamilyClassifier(flat, recipe.families, random_state=recipe.seed)
+    return flat
+
+
+def check_fits(recipe: Recipe, y: np.ndarray) -> None:
+    """Refuse a recipe that cannot be fitted on samples with these labels, before any work."""
+    synthetic = np.arange(recipe.synthetic) % 10
+    rows = chosen_rows(recipe, y, synthetic)
+    real, classes = np.sum(rows < len(y)), len(np.unique(np.r_[y, synthetic][rows]))
+    samples = len(rows) + real * recipe.copies * bool(recipe.augment)
+    knn = recipe.classifier == "knn"
+    needs_validation = not knn or recipe.families
+    refusals = [
+        (knn and recipe.k > samples, f"k is {recipe.k:,}, but training has {samples:,} samples."),
+        (knn and recipe.k > MAX_K, f"k is {recipe.k:,}, over the limit of {MAX_K:,}."),
+        (
+            (recipe.pca or 0) > min(samples, FEATURE_COUNTS[recipe.features]),
+            f"PCA cannot keep {recipe.pca} components: training has {samples:,} samples.",
+        ),
+        (
+            samples > MAX_TRAINING_SAMPLES,
+            f"{samples:,} samples and copies are over the limit of {MAX_TRAINING_SAMPLES:,}.",
+        ),
+        (
+            (recipe.families or 0) > classes,
+            f"{recipe.families} families cannot be made of {classes} digits.",
+        ),
+        (
+            needs_validation and len(np.unique(rows[rows < len(y)])) < 50,
+            "A network, or families of digits, need at least 50 real samples to validate on.",
+        ),
+    ]
+    for applies, refusal in refusals:
+        if applies:
+            raise InputError(refusal)
+
+
+def fit_pipeline(recipe: Recipe, data: TrainingSet, progress: Progress = silent) -> Pipeline:
+    """Fit step by step, which lets each step's input be freed, and progress be shown."""
+    pipeline = build_pipeline(recipe)
+    Z = data.X
+    for done, (name, step) in enumerate(pipeline.steps[:-1]):
+        progress(_DOING[name], 0.5 * done / len(pipeline))
+        Z = step.fit_transform(Z, data.y)
+    classifier = pipeline[-1]
+    if isinstance(classifier, NetworkClassifier):
+        classifier.fit(Z, data.y, data.groups, part_of(progress, 0.5, 1))
+    else:
+        progress("Fitting and calibrating the classifier", 0.6)
+        classifier.fit(Z, data.y, data.groups)
+    return pipeline
+
+
+def equip(pipeline: Pipeline, data: TrainingSet, seed: int) -> Pipeline:
+    """Add what reading needs beyond predicting: neighbours to show, and marks that are no digit."""
+    pipeline.gallery_ = Gallery(data.X, data.y, data.origins)
+    pipeline.others_ = pipeline[:-1].transform(synthetic_others(OTHERS, seed)).astype(np.float32)
+    return pipeline

@@ -1,0 +1,52 @@
+"""Tells ink from grain, show-through, rulings and whatever else is on the paper."""
+
+import cv2
+import numpy as np
+
+from mnist_express.imaging.decode import Picture
+from mnist_express.imaging.paper import contrast_with_paper, square
+from mnist_express.imaging.ruling import remove_ruling
+
+FAINTEST_INK = 0.055  # of the paper's light; below it a sheet is empty
+FAINTEST_MARK = 0.45  # of the main ink's contrast; lower keeps show-through from the back
+FAINTEST_STROKE = 0.22  # of the main ink's contrast, within a mark; lower fills small loops
+STATIC = 0.06  # grain so coarse that the picture is noise, not paper
+
+
+def find_ink(picture: Picture) -> np.ndarray:
+    """Return 8-bit ink: 0 on paper, 128 and up on a stroke."""
+    if picture.is_ink:
+        return 255 - picture.pixels
+    contrast = contrast_with_paper(picture.pixels)
+    sample = contrast[:: 1 + len(contrast) // 200, :: 1 + contrast.shape[1] // 200]
+    low, floor = np.percentile(sample, [16, 50])
+    if floor - low > 0.1:  # ink may cover half of a tight crop, and then the median is no paper
+        floor = np.percentile(sample, 25)
+    grain = float(floor - low) if floor - low <= 0.1 else 0.1
+    contrast -= floor
+    remove_ruling(contrast, max(2.5 * grain, 0.025))
+    level = _ink_level(contrast)
+    if level < max(FAINTEST_INK, 5 * grain):
+        static = (contrast > 0) & (grain > STATIC)
+        return static * np.uint8(255)
+
+    # Each stroke is measured against its own darkest part, since pens fade and press unevenly.
+    ink = cv2.convertScaleAbs(np.maximum(contrast, 0), alpha=255 / level)
+    weakest = max(2 * FAINTEST_STROKE, min(6 * grain / level, 1))
+    nearby = cv2.dilate(ink, square(max(min(ink.shape) // 40, 7)))
+    strokes = cv2.divide(ink, cv2.max(nearby, int(255 * weakest)), scale=270)
+    count, labels = cv2.connectedComponents((strokes > 127).view(np.uint8))
+    faint = np.ones(count, bool)
+    faint[labels[ink > 255 * max(FAINTEST_MARK, min(5 * grain / level, 0.9))]] = False
+    faint[0] = False
+    strokes[faint[labels]] = 0
+    return strokes
+
+
+def _ink_level(contrast: np.ndarray) -> float:
+    """The contrast of the main ink, unmoved by a few dark specks."""
+    marked = contrast[contrast > min(FAINTEST_INK, contrast.max()) / 2]
+    if not len(marked):
+        return 0.0
+    specks = min(min(contrast.shape) // 2, len(marked) // 4)
+    return float(np.partition(marked, -1 - specks)[-1 - specks])

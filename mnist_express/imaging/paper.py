@@ -1,0 +1,131 @@
+"""Where the sheet is, what its paper looks like, and how far each pixel stands out from it."""
+
+import cv2
+import numpy as np
+
+THUMBNAIL = 224  # the sheet and the kind of ink are judged at this size
+WINDOWS = (5, 9, 17, 33, 65, 129, 257)  # stroke widths tried on the thumbnail
+EDGE_NOISE = 8  # gradients below this are the paper's grain
+
+
+def contrast_with_paper(pixels: np.ndarray) -> np.ndarray:
+    """Return how much of the paper's light each pixel takes away, 0 to 1, whichever is darker."""
+    grey = _grey(pixels)
+    outline = _sheet(thumbnail(grey))
+    if outline is None:
+        return _contrast(grey)
+    corners = outline * (max(grey.shape) / min(max(grey.shape), THUMBNAIL))
+    inside = cv2.fillConvexPoly(np.zeros_like(grey), corners.astype(np.int32), 1)
+    inside = cv2.erode(inside, square(2 * max(grey.shape) // 90 + 3))
+    left, top, width, height = cv2.boundingRect(inside)
+    window = np.s_[top : top + height, left : left + width]
+    contrast = np.zeros(grey.shape, np.float32)
+    contrast[window] = _contrast(_extended(grey[window], inside[window])) * inside[window]
+    return contrast
+
+
+def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL) -> np.ndarray:
+    scale = side / max(pixels.shape[:2])
+    if scale >= 1:
+        return pixels
+    size = [max(round(length * scale), 1) for length in pixels.shape[1::-1]]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def square(side: int) -> np.ndarray:
+    return np.ones((side | 1, side | 1), np.uint8)
+
+
+def _grey(pixels: np.ndarray) -> np.ndarray:
+    """Mix the colours so that the ink differs most from its paper, as yellow does in blue."""
+    if pixels.ndim == 2:
+        return pixels
+    small = thumbnail(pixels)
+    detail = (small - cv2.blur(small, (15, 15)).astype(np.float32)).reshape(-1, 3)
+    detail *= np.abs(detail).max(axis=1, keepdims=True)  # strong detail counts most
+    mix = np.linalg.eigh(detail.T @ detail + 1)[1][:, -1]
+    mix = mix / np.abs(mix).sum() * (1 if mix.sum() >= 0 else -1)
+    return cv2.transform(pixels, np.r_[mix, -255 * mix[mix < 0].sum()][None].astype(np.float32))
+
+
+def _flat_surround(small: np.ndarray) -> float | None:
+    """The grey of the picture's rim, if nearly all of it has the same."""
+    rim = np.r_[small[0], small[-1], small[:, 0], small[:, -1]]
+    grey = float(np.median(rim))
+    return grey if np.mean(np.abs(rim - grey) <= 3) > 0.85 else None
+
+
+def _sheet(small: np.ndarray) -> np.ndarray | None:
+    """The corners of a sheet or a board that lies within the picture, if one does."""
+    bright = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[1]
+    masks = [bright, 1 - bright]
+    if (surround := _flat_surround(small)) is not None:
+        masks.insert(0, (np.abs(small - surround) > 6).view(np.uint8))
+    for mask in masks:
+        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        if outlines and _is_sheet(outline := max(outlines, key=cv2.contourArea), mask, small):
+            return cv2.convexHull(outline)[:, 0] + 0.5
+    return None
+
+
+def _is_sheet(outline: np.ndarray, mask: np.ndarray, small: np.ndarray) -> bool:
+    left, top, width, height = cv2.boundingRect(outline)
+    touches = [left == 0, top == 0, left + width == mask.shape[1], top + height == mask.shape[0]]
+    hull, area = cv2.convexHull(outline), cv2.contourArea(outline)
+    # A shadow also has straight edges, but it runs out of the picture.
+    if sum(touches) > 1 or min(cv2.minAreaRect(hull)[1]) < max(0.2 * min(mask.shape), 24):
+        return False
+    corners = cv2.approxPolyDP(hull, 0.02 * cv2.arcLength(hull, True), True)
+    if len(corners) > 4 + sum(touches) or abs(cv2.contourArea(corners) - area) > 0.1 * area:
+        return False
+    inside = cv2.erode(cv2.fillConvexPoly(np.zeros_like(mask), hull, 1), square(5)) > 0
+    blot = small[inside].max() < 64  # a black square with nothing on it is ink
+    return mask[inside].mean() > 0.75 and not blot
+
+
+def _extended(grey: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Continue the sheet's paper over what lies around it."""
+    weight = thumbnail(inside * np.float32(1), 48)
+    paper = cv2.GaussianBlur(thumbnail(grey * inside.astype(np.float32), 48), (0, 0), 2)
+    weight = cv2.GaussianBlur(weight, (0, 0), 2)
+    paper = (paper + 1e-4 * np.median(grey[inside > 0])) / (weight + 1e-4)
+    return np.where(inside, grey, cv2.convertScaleAbs(cv2.resize(paper, grey.shape[::-1])))
+
+
+def _contrast(grey: np.ndarray) -> np.ndarray:
+    small = thumbnail(grey)
+    dark_ink, window = _kind_of_ink(small)
+    if not dark_ink:
+        grey = 255 - grey
+    if _flat_surround(small) is None:
+        grey = cv2.GaussianBlur(grey, (3, 3), 0.7)
+    # Closing wipes out all that is thinner than the window, and keeps shadows and their edges.
+    window = round(window * max(grey.shape) / max(small.shape))
+    paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(window))
+    return cv2.subtract(paper, grey) / (paper + np.float32(32))
+
+
+def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
+    """Whether the ink is darker than its paper, and a window that is wider than its strokes.
+
+    Strokes of the right polarity account for the picture's sharp edges in a small window.
+    """
+    surround = _flat_surround(small)
+    widest = max(small.shape) * (0.45 if surround is None else 1.5)
+    windows = [window for window in WINDOWS if window <= widest] or [WINDOWS[0]]
+
+    def edges_explained(grey: np.ndarray) -> np.ndarray:
+        strokes = [cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, square(w)) for w in windows]
+        edges = [cv2.morphologyEx(s, cv2.MORPH_GRADIENT, square(3)) for s in strokes]
+        return np.array([cv2.norm(cv2.subtract(e, EDGE_NOISE), cv2.NORM_L2SQR) for e in edges])
+
+    if surround is None:
+        dark, light = edges_explained(small), edges_explained(255 - small)
+        favour = np.power(windows, -0.5)
+        dark_ink = bool(dark @ favour >= light @ favour)
+        explained = dark if dark_ink else light
+    else:
+        dark_ink = bool(np.mean((small - surround) ** 3) <= 0)
+        explained = edges_explained(small if dark_ink else 255 - small)
+    enough = windows[int(np.argmax(explained >= 0.8 * explained.max()))]
+    return dark_ink, 2 * enough + 1 if surround is None else 4 * enough + 1

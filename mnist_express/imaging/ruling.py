@@ -1,0 +1,88 @@
+"""Takes the lines of ruled and squared paper out of a picture, and leaves the writing on them."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mnist_express.imaging.paper import square, thumbnail
+
+SEARCH_SIDE = 500
+STEEPEST = np.radians(16)  # how far from level a ruling may run
+COVERAGE = 0.8  # a ruling runs across at least this share of the picture
+THICKEST = 0.03  # of the picture's longer side
+MOST_LINES = 120
+
+
+class _Line(NamedTuple):
+    rows: np.ndarray  # (thickness + 2, length): the line, and a row of paper on either side
+    columns: np.ndarray
+    strength: float
+
+
+def remove_ruling(contrast: np.ndarray, faintest: float) -> None:
+    """Erase, in place, thin straight lines that cross the whole picture."""
+    level, upright = _lines(contrast, faintest), _lines(contrast.T, faintest)
+    if not level and not upright:
+        return
+    cleaned = contrast.copy()
+    for lines, view in [(level, cleaned), (upright, cleaned.T)]:
+        for line in lines:
+            _erase(view, line)
+    # In a tight crop the bars and stems of a digit cross the picture too.
+    strongest = max(line.strength for line in level + upright)
+    rows, columns = np.nonzero(cleaned > max(0.5 * strongest, faintest))
+    height, width = contrast.shape
+    many = len(level) >= 3 or len(upright) >= 5
+    faint = strongest < 0.6 * contrast.max()
+    roomy = width > 0.7 * height and (
+        (np.ptp(rows) < 0.85 * height or np.ptp(columns) < 0.5 * width) if len(rows) else level
+    )
+    if many or faint or roomy:
+        contrast[:] = cleaned
+
+
+def _lines(contrast: np.ndarray, faintest: float) -> list[_Line]:
+    """The lines that run from the left edge to the right."""
+    height, width = contrast.shape
+    marked = np.ascontiguousarray(contrast > faintest).view(np.uint8)
+    if marked.any(axis=0).mean() < COVERAGE:
+        return []
+    small = thumbnail(marked * 255, SEARCH_SIDE)
+    small[cv2.morphologyEx(small, cv2.MORPH_OPEN, square(int(THICKEST * max(small.shape)))) > 0] = 0
+    votes = int(0.5 * small.shape[1])
+    limits = {"min_theta": np.pi / 2 - STEEPEST, "max_theta": np.pi / 2 + STEEPEST}
+    found = cv2.HoughLines(small, 1, np.radians(0.2), votes, **limits)
+    zoom, columns = width / small.shape[1], np.arange(width)
+    reach = max(int(THICKEST * max(height, width) / 2), 2) + 2
+    taken = np.zeros(contrast.shape, bool)
+    lines: list[_Line] = []
+    for rho, theta in [] if found is None else found.reshape(-1, 2)[: 8 * MOST_LINES]:
+        path = ((rho + 0.5) * zoom - columns * np.cos(theta)) / np.sin(theta)
+        within = (path >= 0) & (path < height)
+        middle, along = path[within].astype(int), columns[within]
+        if len(along) < 0.5 * width or taken[middle, along].mean() > 0.3:
+            continue
+        rows = np.clip(middle + np.arange(-reach, reach + 1)[:, None], 0, height - 1)
+        strip = contrast[rows, along]
+        core = strip[reach - 2 : reach + 3].max(axis=0)
+        if np.mean(core > faintest) < COVERAGE:
+            continue
+        strength = float(np.median(core))
+        paper = np.median(strip, axis=1) < 0.3 * strength
+        above = reach - 2 - np.argmax(paper[reach - 1 :: -1]) if paper[:reach].any() else 0
+        below = reach + 2 + np.argmax(paper[reach + 1 :]) if paper[reach + 1 :].any() else 2 * reach
+        band = rows[max(above - 1, 0) : below + 2]
+        taken[band, along] = True
+        lines.append(_Line(band, along, strength))
+    return lines[:MOST_LINES]
+
+
+def _erase(contrast: np.ndarray, line: _Line) -> None:
+    """Keep what is darker than the line, and the strokes that cross it."""
+    strip = contrast[line.rows, line.columns]
+    lean = np.ones((1, len(strip) | 1), np.uint8)
+    crossing = np.minimum(cv2.dilate(strip[:1], lean), cv2.dilate(strip[-1:], lean))
+    darker = strip > 1.35 * line.strength + 0.03
+    kept = np.where(darker, strip, np.minimum(strip, crossing))
+    contrast[line.rows[1:-1], line.columns] = kept[1:-1]

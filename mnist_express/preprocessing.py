@@ -1,0 +1,117 @@
+"""The canonical shape: rows of 784 pixels, 0 to 255, bright ink, laid out as in MNIST."""
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mnist_express.errors import InputError
+
+SIDE = 28
+PIXELS = SIDE * SIDE
+BOX = 20  # MNIST fits each digit into a square of this side
+
+WORK_SIDE = 72  # strokes are redrawn at this size; larger is smoother and slower
+STROKE = 0.105  # stroke width over digit size; wider is closer to MNIST but clogs small loops
+WIDEST_STROKE = 0.16  # only strokes wider than this are thinned, since thinning loses detail
+
+
+def to_canonical_X(X: ArrayLike) -> np.ndarray:
+    """Return `(n, 784)` from `(28, 28)`, `(784,)`, `(n, 784)` or `(n, 28, 28)`, values as given."""
+    array = as_numbers(X)
+    if array.shape[-2:] == (SIDE, SIDE) and array.ndim <= 3:
+        return array.reshape(-1, PIXELS)
+    if array.shape[-1:] == (PIXELS,) and array.ndim <= 2:
+        return array.reshape(-1, PIXELS)
+    raise InputError(
+        f"Expected shape (28, 28), (784,), (n, 784) or (n, 28, 28), got {array.shape}. "
+        "Model.read takes a picture of any size."
+    )
+
+
+def as_numbers(X: ArrayLike) -> np.ndarray:
+    """Return an array of finite real numbers, or say why `X` is none."""
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        raise InputError("Expected an array of pixels, got rows of unequal length.") from None
+    if array.dtype.kind not in "buif":
+        raise InputError(f"Expected an array of numbers, got values of type {array.dtype}.")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise InputError("Expected finite pixel values, got NaN or infinity.")
+    return array
+
+
+def to_bytes(pixels: np.ndarray) -> np.ndarray:
+    """Return 8-bit pixels from values of 0 to 255, or of 0 to 1 where none is larger."""
+    if pixels.size == 0:
+        return pixels.astype(np.uint8)
+    low, high = pixels.min(), pixels.max()
+    if low < 0 or high > 255:
+        raise InputError(f"Expected pixels from 0 to 255 or from 0 to 1, got {low:g} to {high:g}.")
+    if high <= 1:
+        pixels = pixels * np.float32(255)
+    return (pixels + 0.5 if pixels.dtype.kind == "f" else pixels).astype(np.uint8, copy=False)
+
+
+def stroke_width(mask: np.ndarray) -> float:
+    """The mean width of the strokes in a 0/1 mask, from its area and the length of its outline."""
+    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    length = sum(cv2.arcLength(outline, True) for outline in outlines)
+    return 2 * cv2.countNonZero(mask) / max(length, 2.0)
+
+
+def normalize_digit(ink: np.ndarray) -> np.ndarray:
+    """Make one canonical digit `(784,)` of 8-bit ink of any size, where 128 and up is stroke."""
+    left, top, width, height = cv2.boundingRect((ink > 127).view(np.uint8))
+    if not width:
+        return np.zeros(PIXELS, np.uint8)
+    ink = ink[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
+    return center(_fit_box(_restroke(_to_work_size(ink, max(width, height)))))
+
+
+def center(digit: np.ndarray) -> np.ndarray:
+    """Put a small picture into the 28×28 frame with its centre of mass in the middle."""
+    moments = cv2.moments(digit)
+    mass = max(moments["m00"], 1)
+    shift = SIDE // 2 - np.round([moments["m10"] / mass, moments["m01"] / mass])
+    left, top = np.clip(shift, 0, SIDE - np.array(digit.shape[::-1])).astype(int)
+    frame = np.zeros((SIDE, SIDE), np.uint8)
+    frame[top : top + digit.shape[0], left : left + digit.shape[1]] = digit
+    return frame.ravel()
+
+
+def _to_work_size(ink: np.ndarray, side: int) -> np.ndarray:
+    scale = WORK_SIDE / side
+    size = np.maximum(np.round(np.array(ink.shape[::-1]) * scale), 1).astype(int)
+    if scale >= 1:
+        mask = cv2.resize(ink, size, interpolation=cv2.INTER_LINEAR) > 120
+    else:
+        # A hairline covers little of a shrunken pixel, so a little coverage must count as ink.
+        solid = cv2.threshold(ink, 127, 255, cv2.THRESH_BINARY)[1]
+        coverage = min(stroke_width(solid) * scale, 1.2) * 100
+        mask = cv2.resize(solid, size, interpolation=cv2.INTER_AREA) >= max(coverage * 0.8, 1)
+    margin = WORK_SIDE // 8
+    return cv2.copyMakeBorder(mask.view(np.uint8), *[margin] * 4, cv2.BORDER_CONSTANT, value=0)
+
+
+def _restroke(mask: np.ndarray) -> np.ndarray:
+    """Widen or thin the strokes to MNIST's width. Returns coverage from 0 to 1."""
+    width = stroke_width(mask)
+    if width > WIDEST_STROKE * WORK_SIDE:
+        depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+        # Thin each place by no more than it can spare, so that no stroke disappears.
+        spare = cv2.dilate(depth, np.ones((9, 9), np.uint8)) - STROKE * WORK_SIDE / 2
+        excess = min((width - WIDEST_STROKE * WORK_SIDE) / 2, WORK_SIDE / 16)
+        return np.clip(depth - np.clip(spare, 0, excess), 0, 1)
+    growth = max(STROKE * WORK_SIDE - width, 0) / (2 - 2 * STROKE)
+    return np.clip(growth + 1 - cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3), 0, 1)
+
+
+def _fit_box(coverage: np.ndarray) -> np.ndarray:
+    ink = cv2.convertScaleAbs(coverage, alpha=255)
+    left, top, width, height = cv2.boundingRect(ink)
+    if not width:
+        return ink[:1, :1]
+    size = [max(round(side * BOX / max(width, height)), 1) for side in (width, height)]
+    crop = ink[top : top + height, left : left + width]
+    return cv2.resize(crop, size, interpolation=cv2.INTER_AREA)

@@ -1,0 +1,1 @@
+"""The steps of the Pipeline: canonical digits in, probabilities out."""

@@ -1,0 +1,120 @@
+"""A run: predictions on labelled samples, however they were made."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mnist_express.errors import InputError
+from mnist_express.metrics import count_pairs
+from mnist_express.preprocessing import PIXELS
+
+Label = int | str
+
+KINDS = {
+    "train": "a trained model",
+    "sweep": "the winner of a sweep",
+    "validate": "a validation",
+    "evaluate": "an evaluation",
+    "import": "imported predictions",
+}
+KINDS_WITH_A_MODEL = ("train", "sweep")
+UNREAD = "?"  # the prediction for a digit that was not found, or not as one digit
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    name: str
+    kind: str
+    labels: list[Label]
+    y_true: np.ndarray  # (n,), places in `labels`
+    y_pred: np.ndarray
+    probabilities: np.ndarray | None = None  # (n, labels)
+    pictures: np.ndarray | None = None  # (m, 784)
+    picture_rows: np.ndarray | None = None  # (n,), where samples share pictures
+    keys: np.ndarray | None = None  # (n,), the same for the same sample in any run
+    sources: np.ndarray | None = None  # (n,), each sample's file or row
+    presence: np.ndarray | None = None  # (2, pictures, 10): which digits are in each, true and read
+    about: dict[str, Any] = field(default_factory=dict)  # goes into the report as it is
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def __len__(self) -> int:
+        return len(self.y_true)
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        return count_pairs(self.y_true, self.y_pred, len(self.labels))
+
+    @cached_property
+    def wrong(self) -> np.ndarray:
+        return self.y_true != self.y_pred
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """The probability of each predicted label."""
+        return self.needs_probabilities()[np.arange(len(self)), self.y_pred]
+
+    @property
+    def noun(self) -> str:
+        return "digit" if set(self.labels) <= {*range(10), UNREAD} else "class"
+
+    def named(self, places: np.ndarray) -> np.ndarray:
+        return np.array([str(label) for label in self.labels], object)[places]
+
+    def place_of(self, label: Label) -> int:
+        names = [str(own) for own in self.labels]
+        if str(label) not in names:
+            raise InputError(f"The run {self.name} has no label {label!r}.")
+        return names.index(str(label))
+
+    def needs_probabilities(self) -> np.ndarray:
+        if self.probabilities is None:
+            raise InputError(
+                "This needs probabilities. Add a column p_<label> for each label to the "
+                "predictions file, such as p_0 to p_9."
+            )
+        return self.probabilities
+
+    def pictures_of(self, rows: Any) -> np.ndarray:
+        if self.pictures is None:
+            raise InputError(
+                "This needs the pictures. Add a column index (the row in MNIST's test set) or "
+                "path (a picture's file) to the predictions file."
+            )
+        return self.pictures[rows if self.picture_rows is None else self.picture_rows[rows]]
+
+    def sample(self, most: int, *, all_errors: bool = False) -> np.ndarray:
+        """The rows of a fixed random sample of the run, in order."""
+        order = np.random.default_rng(0).permutation(len(self))
+        if not all_errors:
+            return np.sort(order[:most])
+        errors, right = order[self.wrong[order]][:most], order[~self.wrong[order]]
+        return np.sort(np.r_[errors, right[: max(most - len(errors), most // 2)]])
+
+
+def digit_run(
+    name: str, kind: str, X: np.ndarray, y: np.ndarray, probabilities: np.ndarray, **about: Any
+) -> Run:
+    """The run of a model's ten probabilities on canonical digits."""
+    return Run(
+        name,
+        kind,
+        labels=list(range(10)),
+        y_true=y,
+        y_pred=probabilities.argmax(axis=1),
+        probabilities=probabilities.astype(np.float32),
+        pictures=X,
+        keys=array_keys(X),
+        about=about,
+    )
+
+
+def array_keys(X: np.ndarray) -> np.ndarray:
+    return np.array([file_key(row.tobytes()) for row in X.reshape(-1, PIXELS)], np.uint64)
+
+
+def file_key(content: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(content).digest()[:8])
