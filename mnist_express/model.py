@@ -139,7 +139,7 @@ class Model:
         """How badly each picture fits a digit or, at a price, a letter."""
         probabilities, strangeness, to_others = self._judge(X)
         as_digit = 5 * np.maximum(strangeness - USUAL, 0) - np.log(probabilities.max(axis=1))
-        as_other = 1.8 + 5 * np.maximum(to_others / FAR - USUAL, 0)
+        as_other = 1.0 + 5 * np.maximum(to_others / FAR - USUAL, 0)
         return np.minimum(as_digit, as_other)
 
 

@@ -17,16 +17,22 @@ def find_ink(picture: Picture) -> np.ndarray:
     """Return 8-bit ink: 0 on paper, 128 and up on a stroke."""
     if picture.is_ink:
         return 255 - picture.pixels
-    contrast = contrast_with_paper(picture.pixels)
+    contrast, sheet = contrast_with_paper(picture.pixels)
+    ink = np.zeros(picture.pixels.shape[:2], np.uint8)
+    ink[sheet] = _strokes(contrast)
+    return ink
+
+
+def _strokes(contrast: np.ndarray) -> np.ndarray:
     sample = contrast[:: 1 + len(contrast) // 200, :: 1 + contrast.shape[1] // 200]
     low, floor = np.percentile(sample, [16, 50])
     if floor - low > 0.1:  # ink may cover half of a tight crop, and then the median is no paper
         floor = np.percentile(sample, 25)
     grain = float(floor - low) if floor - low <= 0.1 else 0.1
     contrast -= floor
-    remove_ruling(contrast, max(2.5 * grain, 0.025))
+    ruling = remove_ruling(contrast, max(2.5 * grain, 0.025))
     level = _ink_level(contrast)
-    if level < max(FAINTEST_INK, 5 * grain):
+    if level < max(FAINTEST_INK, 5 * grain, 0.8 * ruling):
         static = (contrast > 0) & (grain > STATIC)
         return static * np.uint8(255)
 
@@ -37,7 +43,7 @@ def find_ink(picture: Picture) -> np.ndarray:
     strokes = cv2.divide(ink, cv2.max(nearby, int(255 * weakest)), scale=270)
     count, labels = cv2.connectedComponents((strokes > 127).view(np.uint8))
     faint = np.ones(count, bool)
-    faint[labels[ink > 255 * max(FAINTEST_MARK, min(5 * grain / level, 0.9))]] = False
+    faint[labels[ink > 255 * max(FAINTEST_MARK, min(max(5 * grain, ruling) / level, 0.85))]] = False
     faint[0] = False
     strokes[faint[labels]] = 0
     return strokes

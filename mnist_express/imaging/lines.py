@@ -11,6 +11,8 @@ TALL = 0.55  # marks this tall define the lines
 SMALL = 0.22  # smaller marks are crumbs of a digit, points or dirt
 REACH = 0.8  # how far to the side of the writing a mark still belongs to it
 CRUMB_GAP = 0.13  # a small mark this close to a stroke is part of it
+TRAIL_GAP = 0.07  # and one this close is part of it even where a point could be
+LONGEST_TRAIL = 12  # crumbs
 
 
 @dataclass
@@ -25,18 +27,25 @@ def find_lines(marks: list[Mark]) -> list[Line]:
     lines: list[Line] = []
     smallest = 0.0
     while marks:
-        strokes = [mark for mark in marks if not mark.is_blot]
+        strokes = [mark for mark in marks if not mark.is_blot and mark.size >= smallest]
         if not strokes and lines:
             break
         height = writing_size(np.array([mark.height for mark in strokes or marks]))
-        if height < smallest:
-            break
         smallest = smallest or 0.35 * height
         rows = _rows([mark for mark in strokes or marks if mark.height >= TALL * height], height)
         placed = {mark for row in rows for mark in row}
         marks = _attach([mark for mark in marks if mark not in placed], rows, height)
         lines += [_line(row) for row in rows]
-    return _top_to_bottom(lines)
+    return _top_to_bottom([line for line in lines if not _is_stray(line, lines)])
+
+
+def _is_stray(line: Line, lines: list[Line]) -> bool:
+    """Whether a line is one small stroke, far from all other writing."""
+    mark, height = line.pieces[0], lines[0].height
+    if len(line.pieces) > 1 or mark.size > 0.6 * height:
+        return False
+    others = [other.pieces for other in lines if other is not line]
+    return all(_nearest(mark, pieces)[0] > 0.7 * height for pieces in others)
 
 
 def _boxes(marks: list[Mark]) -> np.ndarray:
@@ -88,25 +97,68 @@ def _line(row: list[Mark]) -> Line:
         return mark.size < SMALL * height or (mark.is_blot and mark.height < TALL * height)
 
     pieces = sorted((mark for mark in row if not is_small(mark)), key=lambda mark: mark.x)
-    line = Line(height, pieces)
-    left, top, right, bottom = _boxes(pieces)
-    crumbs: list[list[Mark]] = [[] for _ in pieces]
-    for mark in filter(is_small, row):
-        across = np.maximum(left - mark.x, mark.x - right)
-        near = np.argsort(across)[:3]
-        gap, owner = min((mark.gap_to(pieces[i]) / height, i) for i in near)
-        base = bottom[near[:2]].max()
-        between = pieces[0].x < mark.x < pieces[-1].x
-        level = top[near[:2]].min() < mark.y < base + 0.25 * height
-        low = mark.y > base - 0.25 * height
-        clear = across.min() > 0 and gap > (0.03 if low and between else CRUMB_GAP)
-        tucked = low and between and gap > CRUMB_GAP and mark.is_blot  # as under the bar of a 7
-        if mark.area >= 0.45 * pen**2 and level and (clear or tucked) and (between or low):
-            line.points.append(mark)
-        elif gap < CRUMB_GAP and (mark.area >= 0.3 * pen**2 or gap * height < 1.5 * pen):
-            crumbs[owner].append(mark)
-    line.pieces = [join([piece, *own]) for piece, own in zip(pieces, crumbs, strict=True)]
-    return line
+    small = list(filter(is_small, row))
+    points = [mark for mark in pieces if _is_dash_or_comma(mark, pieces, height)]
+    pieces = [mark for mark in pieces if mark not in points]
+    # Grainy strokes, as of a pencil, leave trails of crumbs. Those come first: they are no points.
+    small = _absorb(small, pieces, min(TRAIL_GAP * height, 1.5 * pen + 2))
+    points += [m for m in small if m.area >= 0.45 * pen**2 and _is_point(m, pieces, height)]
+    crumbs = [mark for mark in small if mark not in points and mark.area >= 0.2 * pen**2]
+    _absorb(crumbs, pieces, CRUMB_GAP * height)
+    return Line(height, pieces, points)
+
+
+def _absorb(crumbs: list[Mark], pieces: list[Mark], reach: float) -> list[Mark]:
+    """Join to the pieces, in place, each crumb within reach of them or of a crumb that is."""
+    for _ in range(LONGEST_TRAIL):
+        found: dict[int, list[Mark]] = {}
+        for crumb in crumbs:
+            gap, owner = _nearest(crumb, pieces)
+            if gap < reach:
+                found.setdefault(owner, []).append(crumb)
+        if not found:
+            break
+        for owner, own in found.items():
+            pieces[owner] = join([pieces[owner], *own])
+        taken = {crumb for own in found.values() for crumb in own}
+        crumbs = [crumb for crumb in crumbs if crumb not in taken]
+    return crumbs
+
+
+def _beside(mark: Mark, pieces: list[Mark]) -> list[int]:
+    """The places of the pieces that are nearest to a mark, from side to side."""
+    across = [max(piece.left - mark.x, mark.x - piece.right) for piece in pieces]
+    return np.argsort(across)[:3].tolist()
+
+
+def _nearest(mark: Mark, pieces: list[Mark]) -> tuple[float, int]:
+    return min((mark.gap_to(pieces[place]), place) for place in _beside(mark, pieces))
+
+
+def _is_point(mark: Mark, pieces: list[Mark], height: float) -> bool:
+    """A dot between two digits, or on the base line just before or after a number."""
+    near = [pieces[place] for place in _beside(mark, pieces)[:2]]
+    top, base = min(piece.top for piece in near), max(piece.bottom for piece in near)
+    if not top < mark.y < base + 0.25 * height:
+        return False
+    gap, low = _nearest(mark, pieces)[0] / height, mark.y > base - 0.3 * height
+    clear = not near[0].left < mark.x < near[0].right
+    if not pieces[0].x < mark.x < pieces[-1].x:
+        return low and clear and mark.is_blot and CRUMB_GAP < gap < 0.6
+    return (low and clear) or (gap > CRUMB_GAP and (low or clear))  # it may lie under a 7's bar
+
+
+def _is_dash_or_comma(mark: Mark, pieces: list[Mark], height: float) -> bool:
+    tall = [piece for piece in pieces if piece.height >= TALL * height]
+    if mark.height > 0.45 * height:
+        return False
+    near = tall[_beside(mark, tall)[0]]
+    level = (mark.y - near.top) / near.height
+    if mark.width > 2 * mark.height:
+        apart = min(mark.right, near.right) <= max(mark.left, near.left)
+        return apart and 0.3 < level < 0.8
+    hangs = level > 0.85 and mark.bottom > near.bottom + 0.04 * height
+    return hangs and mark.width < 0.35 * height and _is_point(mark, tall, height)
 
 
 def _top_to_bottom(lines: list[Line]) -> list[Line]:

@@ -12,6 +12,7 @@ from mnist_express.preprocessing import normalize_digit, stroke_width
 
 MAX_MARKS = 2000
 DUST = 0.06  # marks below this share of the writing's size are not even counted
+MARGIN = 0.16  # of the picture: what touches a side and stays this near it may be no writing
 SMALLEST_WRITING = 8  # pixels
 
 
@@ -64,6 +65,11 @@ class Mark:
     def pen(self) -> float:
         return min(stroke_width(self.mask), self.size)
 
+    @property
+    def length(self) -> float:
+        """Of all its strokes together."""
+        return self.area / self.pen
+
     @cached_property
     def is_blot(self) -> bool:
         """A dot or a filled shape: about as thick as it is long."""
@@ -80,6 +86,11 @@ class Mark:
         outlines, _ = cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         points = np.vstack(outlines)[:, 0]
         return (points[:: 1 + len(points) // 200] + np.array([self.left, self.top])).astype("f4")
+
+    def holds(self, other: "Mark") -> bool:
+        """Whether `other` was joined into this mark."""
+        x, y = other.outline[0].astype(int) - (self.left, self.top)
+        return 0 <= x < self.width and 0 <= y < self.height and bool(self.mask[y, x])
 
     def gap_to(self, other: "Mark") -> float:
         return float(cv2.batchDistance(self.outline, other.outline, -1, K=1)[0].min())
@@ -125,34 +136,54 @@ def find_marks(ink: np.ndarray) -> list[Mark]:
         window = np.s_[top : top + height, left : left + width]
         own = labels[window] == number + 1
         marks.append(Mark(left, top, np.where(own | (ink[window] < 128), ink[window], 0)))
-    marks = [mark for mark in marks if not _is_surround(mark, marks, ink.shape)]
-    if all(mark.size < max(max(ink.shape) / 35, 8) and mark.is_blot for mark in marks):
-        return []
-    return marks
+    marks = [mark for mark in marks if not _is_frame(mark, marks, ink.shape)]
+    marks = _without_edges(marks, *ink.shape)
+    return [] if all(_is_speck(mark, ink.shape) for mark in marks) else marks
 
 
-def _is_surround(mark: Mark, marks: list[Mark], shape: tuple[int, ...]) -> bool:
-    """Whether a mark is a frame around the writing, or an edge along the picture's side."""
-    height, width = shape
-    sides = [
-        (mark.top == 0, mark.mask[0]),
-        (mark.bottom == height, mark.mask[-1]),
-        (mark.left == 0, mark.mask[:, 0]),
-        (mark.right == width, mark.mask[:, -1]),
-    ]
-    contact = [int(edge.sum()) for touches, edge in sides if touches]
-    hugs = sum(contact) > 0.6 * mark.size
-    if not hugs and mark.size < 0.3 * min(shape):
+def _is_speck(mark: Mark, shape: tuple[int, ...]) -> bool:
+    """Whether a mark is too slight to be what a picture is of. Near the edge, more is."""
+    inward = min(mark.x, mark.y, shape[1] - mark.x, shape[0] - mark.y) / min(shape)
+    if inward < 0.1:
+        return mark.size < max(shape) / 12
+    return mark.size < max(max(shape) / 35, SMALLEST_WRITING) and mark.is_blot
+
+
+def _without_edges(marks: list[Mark], height: int, width: int) -> list[Mark]:
+    """Leave out what lies along the picture's sides and is unlike the writing inside it."""
+    free = [m for m in marks if 0 < m.left < m.right < width and 0 < m.top < m.bottom < height]
+    usual = writing_size(np.array([mark.height for mark in free])) if free else 0
+    writing = usual > min(height, width) / 10
+    roomy = min(height, width) > max(60, max(height, width) / 3)  # unlike the tight crop of a 1
+    band = MARGIN * min(height, width)
+
+    def is_edge(mark: Mark) -> bool:
+        sides = [
+            (mark.top == 0, mark.mask[0], mark.bottom),
+            (mark.bottom == height, mark.mask[-1], height - mark.top),
+            (mark.left == 0, mark.mask[:, 0], mark.right),
+            (mark.right == width, mark.mask[:, -1], width - mark.left),
+        ]
+        touching = [(int(edge.sum()), depth) for touches, edge, depth in sides if touches]
+        if not touching or (free and 0.6 * usual < mark.height < 1.5 * usual and mark.width < 2 * usual):
+            return False
+        if min(depth for _, depth in touching) < band:
+            return roomy or writing
+        contact = sum(length for length, _ in touching)
+        if contact < 0.6 * mark.size or len(touching) < 2:
+            return False
+        wedge = mark.area > 0.85 * cv2.contourArea(cv2.convexHull(mark.outline))
+        return writing or (roomy and (wedge or contact > 0.85 * mark.length > 8 * mark.pen))
+
+    return [mark for mark in marks if not is_edge(mark)]
+
+
+def _is_frame(mark: Mark, marks: list[Mark], shape: tuple[int, ...]) -> bool:
+    if mark.size < 0.3 * min(shape):
         return False
     others = [other for other in marks if other is not mark and other.size > mark.size / 25]
-    if hugs:
-        free = [o for o in others if 0 < o.left < o.right < width and 0 < o.top < o.bottom < height]
-        largest = max((other.size for other in free), default=0)
-        if largest > min(shape) / 10:
-            return len(contact) > 1 or mark.size > 1.5 * largest or mark.height < largest / 3
-        return len(contact) > 1 and mark.area < 0.15 * height * width and min(shape) > 60
     if not others:
-        return mark.size > 0.85 * max(shape) and mark.pen < mark.size / 50 and _is_box(mark)
+        return mark.size > 0.85 * max(shape) and mark.pen < mark.size / 20 and _is_box(mark)
     inner = [o for o in others if mark.left < o.x < mark.right and mark.top < o.y < mark.bottom]
     return any(other.size > 3 * other.pen for other in inner) and _is_box(mark)
 
@@ -161,4 +192,6 @@ def _is_box(mark: Mark) -> bool:
     hull = cv2.convexHull(mark.outline)
     _, (width, height), _ = cv2.minAreaRect(hull)
     rim = mark.area < 1.4 * mark.pen * cv2.arcLength(hull, True)
-    return rim and cv2.contourArea(hull) > 0.88 * width * height
+    outlines, _ = cv2.findContours(mark.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    closed = max(map(cv2.contourArea, outlines)) > 0.88 * width * height
+    return rim and (closed or cv2.contourArea(hull) > 0.95 * width * height)

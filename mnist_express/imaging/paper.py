@@ -8,20 +8,21 @@ WINDOWS = (5, 9, 17, 33, 65, 129, 257)  # stroke widths tried on the thumbnail
 EDGE_NOISE = 8  # gradients below this are the paper's grain
 
 
-def contrast_with_paper(pixels: np.ndarray) -> np.ndarray:
-    """Return how much of the paper's light each pixel takes away, 0 to 1, whichever is darker."""
+def contrast_with_paper(pixels: np.ndarray) -> tuple[np.ndarray, tuple[slice, slice]]:
+    """How much of the paper's light each pixel of the sheet takes away, and where the sheet is.
+
+    Light ink on a dark board counts as its negative would.
+    """
     grey = _grey(pixels)
     outline = _sheet(thumbnail(grey))
     if outline is None:
-        return _contrast(grey)
+        return _contrast(grey), np.s_[:, :]
     corners = outline * (max(grey.shape) / min(max(grey.shape), THUMBNAIL))
     inside = cv2.fillConvexPoly(np.zeros_like(grey), corners.astype(np.int32), 1)
     inside = cv2.erode(inside, square(2 * max(grey.shape) // 90 + 3))
     left, top, width, height = cv2.boundingRect(inside)
-    window = np.s_[top : top + height, left : left + width]
-    contrast = np.zeros(grey.shape, np.float32)
-    contrast[window] = _contrast(_extended(grey[window], inside[window])) * inside[window]
-    return contrast
+    sheet = np.s_[top : top + height, left : left + width]
+    return _contrast(_extended(grey[sheet], inside[sheet])) * inside[sheet], sheet
 
 
 def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL) -> np.ndarray:
@@ -73,7 +74,8 @@ def _is_sheet(outline: np.ndarray, mask: np.ndarray, small: np.ndarray) -> bool:
     touches = [left == 0, top == 0, left + width == mask.shape[1], top + height == mask.shape[0]]
     hull, area = cv2.convexHull(outline), cv2.contourArea(outline)
     # A shadow also has straight edges, but it runs out of the picture.
-    if sum(touches) > 1 or min(cv2.minAreaRect(hull)[1]) < max(0.2 * min(mask.shape), 24):
+    narrow, long = sorted(cv2.minAreaRect(hull)[1])
+    if sum(touches) > 1 or narrow < max(0.2 * min(mask.shape), 24, long * 0.3 * (height > width)):
         return False
     corners = cv2.approxPolyDP(hull, 0.02 * cv2.arcLength(hull, True), True)
     if len(corners) > 4 + sum(touches) or abs(cv2.contourArea(corners) - area) > 0.1 * area:
@@ -96,13 +98,41 @@ def _contrast(grey: np.ndarray) -> np.ndarray:
     small = thumbnail(grey)
     dark_ink, window = _kind_of_ink(small)
     if not dark_ink:
-        grey = 255 - grey
-    if _flat_surround(small) is None:
-        grey = cv2.GaussianBlur(grey, (3, 3), 0.7)
+        grey, small = 255 - grey, 255 - small
+    grey = cv2.GaussianBlur(grey, (3, 3), 0.7)
     # Closing wipes out all that is thinner than the window, and keeps shadows and their edges.
-    window = round(window * max(grey.shape) / max(small.shape))
-    paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(window))
-    return cv2.subtract(paper, grey) / (paper + np.float32(32))
+    scaled = round(window * max(grey.shape) / max(small.shape))
+    if _flat_surround(small) is not None or _is_tight(small, window):
+        paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(scaled))
+    else:
+        paper = cv2.morphologyEx(_continued(grey, scaled), cv2.MORPH_CLOSE, square(scaled))
+        paper = cv2.max(paper[scaled:-scaled, scaled:-scaled], grey)
+    # The floor keeps the grain of a dark table from counting as much as ink.
+    light = cv2.max(paper, int(0.7 * np.median(small))) + np.float32(32)
+    return cv2.subtract(paper, grey) / light
+
+
+def _is_tight(small: np.ndarray, window: int) -> bool:
+    """Whether the writing reaches all four sides, so that what lies along a side is writing."""
+    strokes = cv2.morphologyEx(small, cv2.MORPH_BLACKHAT, square(window))
+    sides = strokes[:2], strokes[-2:], strokes[:, :2], strokes[:, -2:]
+    narrow = min(small.shape) < max(small.shape) / 3
+    return sum(side.max() > 0.5 * strokes.max() for side in sides) >= (2 if narrow else 4)
+
+
+def _continued(grey: np.ndarray, margin: int) -> np.ndarray:
+    """Add a margin in which a shadow or a table goes on, and a stroke does not."""
+
+    def broad(side: np.ndarray) -> np.ndarray:
+        reach = len(side) // 5 + 1
+        line = np.pad(side, reach, "edge")[None]
+        closed = cv2.morphologyEx(line, cv2.MORPH_CLOSE, np.ones((1, 2 * reach - 1), np.uint8))
+        return closed[0, reach:-reach]
+
+    wider = np.pad(grey, 1, "edge")
+    for side in (wider[0], wider[-1], wider[:, 0], wider[:, -1]):
+        side[:] = broad(side)
+    return cv2.copyMakeBorder(wider, *[margin - 1] * 4, cv2.BORDER_REPLICATE)
 
 
 def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
@@ -122,7 +152,10 @@ def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
     if surround is None:
         dark, light = edges_explained(small), edges_explained(255 - small)
         favour = np.power(windows, -0.5)
-        dark_ink = bool(dark @ favour >= light @ favour)
+        # A bold digit, cropped tightly, has gaps as thin as its strokes, but paper in the corners.
+        two_tones = np.mean(np.abs(small - (int(small.min()) + int(small.max())) / 2)) > np.ptp(small) / 3
+        corners = np.mean(small[:: max(len(small) - 1, 1), :: max(small.shape[1] - 1, 1)] > small.mean())
+        dark_ink = bool(dark @ favour * 4 ** (two_tones * (corners - 0.5)) >= light @ favour)
         explained = dark if dark_ink else light
     else:
         dark_ink = bool(np.mean((small - surround) ** 3) <= 0)

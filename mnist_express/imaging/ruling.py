@@ -18,28 +18,33 @@ class _Line(NamedTuple):
     rows: np.ndarray  # (thickness + 2, length): the line, and a row of paper on either side
     columns: np.ndarray
     strength: float
+    coverage: float
 
 
-def remove_ruling(contrast: np.ndarray, faintest: float) -> None:
-    """Erase, in place, thin straight lines that cross the whole picture."""
+def remove_ruling(contrast: np.ndarray, faintest: float) -> float:
+    """Erase, in place, thin straight lines across the picture. Returns a ruled sheet's contrast."""
     level, upright = _lines(contrast, faintest), _lines(contrast.T, faintest)
+    many = len(level) >= 3 or len(upright) >= 5
+    if not many:  # a tall digit is nearly as long as a ruling
+        level, upright = ([x for x in lines if x.coverage > 0.93] for lines in (level, upright))
     if not level and not upright:
-        return
+        return 0
     cleaned = contrast.copy()
-    for lines, view in [(level, cleaned), (upright, cleaned.T)]:
-        for line in lines:
-            _erase(view, line)
+    for step in (_erase, _mend):
+        for lines, view, before in [(level, cleaned, contrast), (upright, cleaned.T, contrast.T)]:
+            for line in lines:
+                step(view, before, line)
     # In a tight crop the bars and stems of a digit cross the picture too.
     strongest = max(line.strength for line in level + upright)
     rows, columns = np.nonzero(cleaned > max(0.5 * strongest, faintest))
     height, width = contrast.shape
-    many = len(level) >= 3 or len(upright) >= 5
     faint = strongest < 0.6 * contrast.max()
     roomy = width > 0.7 * height and (
         (np.ptp(rows) < 0.85 * height or np.ptp(columns) < 0.5 * width) if len(rows) else level
     )
     if many or faint or roomy:
         contrast[:] = cleaned
+    return float(np.median([line.strength for line in level + upright])) if many else 0
 
 
 def _lines(contrast: np.ndarray, faintest: float) -> list[_Line]:
@@ -66,7 +71,7 @@ def _lines(contrast: np.ndarray, faintest: float) -> list[_Line]:
         rows = np.clip(middle + np.arange(-reach, reach + 1)[:, None], 0, height - 1)
         strip = contrast[rows, along]
         core = strip[reach - 2 : reach + 3].max(axis=0)
-        if np.mean(core > faintest) < COVERAGE:
+        if (coverage := float(np.mean(core > faintest))) < COVERAGE:
             continue
         strength = float(np.median(core))
         paper = np.median(strip, axis=1) < 0.3 * strength
@@ -74,15 +79,18 @@ def _lines(contrast: np.ndarray, faintest: float) -> list[_Line]:
         below = reach + 2 + np.argmax(paper[reach + 1 :]) if paper[reach + 1 :].any() else 2 * reach
         band = rows[max(above - 1, 0) : below + 2]
         taken[band, along] = True
-        lines.append(_Line(band, along, strength))
+        lines.append(_Line(band, along, strength, coverage))
     return lines[:MOST_LINES]
 
 
-def _erase(contrast: np.ndarray, line: _Line) -> None:
-    """Keep what is darker than the line, and the strokes that cross it."""
-    strip = contrast[line.rows, line.columns]
-    lean = np.ones((1, len(strip) | 1), np.uint8)
-    crossing = np.minimum(cv2.dilate(strip[:1], lean), cv2.dilate(strip[-1:], lean))
-    darker = strip > 1.35 * line.strength + 0.03
-    kept = np.where(darker, strip, np.minimum(strip, crossing))
-    contrast[line.rows[1:-1], line.columns] = kept[1:-1]
+def _erase(cleaned: np.ndarray, before: np.ndarray, line: _Line) -> None:
+    """Keep only what is darker than the line."""
+    band = line.rows[1:-1], line.columns
+    cleaned[band] *= before[band] > 1.35 * line.strength + 0.03
+
+
+def _mend(cleaned: np.ndarray, before: np.ndarray, line: _Line) -> None:
+    """Put back the strokes that cross the line."""
+    band, lean = (line.rows[1:-1], line.columns), np.ones((1, len(line.rows) | 1), np.uint8)
+    above, below = cv2.dilate(cleaned[line.rows[[0, -1]], line.columns], lean)
+    cleaned[band] = np.maximum(cleaned[band], np.minimum(before[band], np.minimum(above, below)))

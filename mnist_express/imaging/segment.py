@@ -5,7 +5,6 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from mnist_express.errors import InputError
@@ -21,9 +20,13 @@ Misfit = Callable[[np.ndarray], np.ndarray]
 GLYPH = 0.6  # each character; more favours joining
 SIGN = 2.6  # a mark too low to be a digit, such as a minus
 SHORT = 6.0  # a digit for each line height that it falls short of the usual
+BROAD = 1.0  # a digit for each height that it is wider than the usual
 GAP = 5.0  # joining, for each height between the pieces
 SIDE_BY_SIDE = 1.0  # joining two tall pieces that stand apart
 STACKED = 2.0  # not joining pieces that lie above one another
+CROWDED = 1.0  # not joining pieces that all but touch
+SHAPELY = 1.0  # joining pieces that are each more than a bare stroke, such as a column of digits
+UNEXPLAINED = 6.0  # calling all of the ink dirt
 CUT = 0.7  # cutting through a stroke
 
 # In heights of the line.
@@ -32,9 +35,10 @@ WIDEST_DIGIT = 1.7
 WIDEST_GAP = 0.4
 NARROWEST_PAIR = 0.62
 
-MOST_PIECES = 8  # of one digit in a line
+MOST_PIECES = 12  # of one digit in a line
 LEANS = (0.0, 0.3)  # of the cuts: upright, and as writing leans
-MOST_CUTS = 40  # places tried in one piece
+SLICES = 10  # places tried for a cut, in each height of width
+MOST_SLICES = 60
 
 
 class Glyph(NamedTuple):
@@ -53,19 +57,35 @@ def segment(ink: np.ndarray, misfit: Misfit) -> list[Glyph]:
     marks = find_marks(ink)
     lines = find_lines(marks)
     chosen = [_read_line(line, misfit) for line in lines]
-    if len(lines) > 1 or (lines and len(chosen[0].marks) > 1):
-        # A digit in many pieces may have passed for several digits, or several lines.
-        pieces = [piece for line in lines for piece in line.pieces + line.points]
-        whole = join(pieces)
-        if len(pieces) <= 5 * MOST_PIECES and whole.width < 1.3 * whole.height:
-            cost = GLYPH + misfit(whole.canonical[None])[0] + _joining(pieces, whole, Mark.gap_to)
-            if cost < sum(choice.cost for choice in chosen):
-                return [Glyph(whole)]
+    if lines and (whole := _as_one_digit(marks, lines, chosen, misfit)):
+        return [Glyph(whole)]
     glyphs: list[Glyph] = []
     for line, choice in zip(lines, chosen, strict=True):
         first, *rest = _spaced(line, choice.marks)
         glyphs += [first._replace(before="\n" if glyphs else ""), *rest]
     return glyphs
+
+
+def _as_one_digit(
+    marks: list[Mark], lines: list[Line], chosen: list[_Choice], misfit: Misfit
+) -> Mark | None:
+    """A digit in many pieces may have passed for several digits, several lines, or dirt."""
+    pieces = [piece for line in lines for piece in line.pieces + line.points]
+    core, glyphs = join(pieces), [mark for choice in chosen for mark in choice.marks]
+    if len(marks) == 1 or len(pieces) > 4 * MOST_PIECES or core.width > 1.3 * core.height:
+        return None
+    dots = sorted((m for m in marks if m.area >= 0.45 * core.pen**2), key=core.gap_to)
+    near = [m for m in dots[: 4 * MOST_PIECES] if not core.holds(m)]
+    pieces += [mark for mark in near if mark.gap_to(core) < WIDEST_GAP / 2 * core.size]
+    if len(pieces) == 1:
+        return None
+    whole = join(pieces)
+    shapely = sum(mark.length > 1.6 * mark.size for mark in glyphs)
+    as_one = GLYPH + misfit(whole.canonical[None])[0] + _joining(pieces, whole, Mark.gap_to)
+    as_many = sum(choice.cost for choice in chosen) + UNEXPLAINED * (1 - core.area / whole.area)
+    as_many += 2 * sum(_crowding(join(a.pieces), join(b.pieces)) for a, b in pairwise(lines))
+    as_many += GLYPH * sum(not point.is_blot for line in lines for point in line.points)
+    return whole if as_one + SHAPELY * max(shapely - 1, 0) < as_many else None
 
 
 def single_digit(source: Source) -> np.ndarray:
@@ -82,7 +102,7 @@ def _read_line(line: Line, misfit: Misfit) -> _Choice:
     for mark, own, joining in _best_grouping(line.pieces, line, misfit):
         parts = [(mark, own, 0.0)]
         wide = mark.width > NARROWEST_PAIR * mark.height and mark.height > 0.6 * line.height
-        if wide and own > 2 * GLYPH + CUT and not mark.is_blot:
+        if wide and own > 2 * GLYPH + CUT and not _is_sign(mark, line):
             ways = [_best_grouping(_slices(mark, lean), line, misfit) for lean in LEANS]
             parts = min([parts, *ways], key=_cost_with_cuts)
         cost += joining + _cost_with_cuts(parts)
@@ -113,12 +133,14 @@ def _best_grouping(
         own = GLYPH + unfit + SHORT * max(0.7 - mark.height / line.height, 0)
         if _is_sign(mark, line):
             own = GLYPH + SIGN * (3 if sliced else 1)
+        own += BROAD * max(mark.width / mark.height - 0.9, 0) * (not _is_sign(mark, line))
         if sliced:
             joining = CUT
-            own += max(mark.width / line.height - 1.1, 0) * SIDE_BY_SIDE
         else:
             joining = _joining(pieces[start:end], mark, gap)
-            joining += STACKED * _overlap(best[start][1][-1][0], mark) if start else 0
+            if start:
+                last = best[start][1][-1][0]
+                joining += STACKED * _overlap(last, mark) + _crowding(last, mark)
         if (cost := best[start][0] + own + joining) < best[end][0]:
             best[end] = cost, [*best[start][1], (mark, own, joining)]
     return best[-1][1]
@@ -146,6 +168,10 @@ def _joining(pieces: Sequence[Mark], whole: Mark, gap: Callable[[Mark, Mark], fl
     return GAP * widest / whole.height + SIDE_BY_SIDE * apart
 
 
+def _crowding(a: Mark, b: Mark) -> float:
+    return CROWDED * max(1 - a.gap_to(b) / (0.15 * max(a.height, b.height)), 0)
+
+
 def _overlap(a: Mark, b: Mark) -> float:
     """How much more than half of the narrower mark lies above or below the other, 0 to 1."""
     shared = min(a.right, b.right) - max(a.left, b.left)
@@ -153,17 +179,11 @@ def _overlap(a: Mark, b: Mark) -> float:
 
 
 def _slices(mark: Mark, lean: float) -> list[Mark]:
-    """Cut a mark along parallel lines, where they cross least ink."""
+    """Cut a mark into narrow strips."""
     rows, columns = np.nonzero(mark.mask)
-    place = np.round(columns + lean * rows).astype(int)
-    place -= place.min()
-    profile = cv2.blur(np.bincount(place).astype(np.float32)[None], (mark.height // 20 + 1, 1))[0]
-    step = max(mark.height // 6, len(profile) // MOST_CUTS, 2)
-    cuts: list[int] = []
-    for x in np.argsort(profile, kind="stable"):
-        if step <= x <= len(profile) - step and all(abs(x - cut) >= step for cut in cuts):
-            cuts.append(x)
-    part_of, slices = np.searchsorted(sorted(cuts), place), []
+    place = columns + lean * rows
+    step = max(mark.height / SLICES, mark.width / MOST_SLICES, 1)
+    part_of, slices = (place - place.min()) // step, []
     for part in np.unique(part_of):
         y, x = rows[part_of == part], columns[part_of == part]
         ink = np.zeros((np.ptp(y) + 1, np.ptp(x) + 1), np.uint8)
