@@ -10,9 +10,10 @@ from sklearn.pipeline import Pipeline
 
 from mnist_express.imaging.decode import Picture, Source, decode
 from mnist_express.imaging.ink import find_ink
+from mnist_express.imaging.marks import Mark
 from mnist_express.imaging.segment import Glyph, segment
-from mnist_express.preprocessing import PIXELS, to_bytes, to_canonical_X
-from mnist_express.reading import BY_DOUBT, Digit, Neighbor, Reading, Status
+from mnist_express.preprocessing import PIXELS, SIDE, to_bytes, to_canonical_X
+from mnist_express.reading import BLANK, BY_DOUBT, Digit, Neighbor, Reading, Status
 from mnist_express.recognition.calibration import FLOOR
 from mnist_express.recognition.classifier import Assessment
 
@@ -56,15 +57,28 @@ class Model:
         """The second half of `read`, for those who want to see the ink too."""
         glyphs = segment(ink, self._misfit)
         if not glyphs:
-            return Reading("", "blank", [])
-        verdict = self._judge(np.array([glyph.mark.canonical for glyph in glyphs]))
+            return BLANK
+        X = np.array([glyph.mark.canonical for glyph in glyphs])
         zoom = np.tile(np.divide(picture.size, ink.shape[::-1]), 2)
         digits = [
-            _digit(glyph, probabilities, strangeness, zoom, alone=len(glyphs) == 1)
-            for glyph, probabilities, strangeness in zip(glyphs, *verdict[:2], strict=True)
+            _digit(glyph, seen, probabilities, strangeness, zoom, alone=len(glyphs) == 1)
+            for glyph, seen, probabilities, strangeness in zip(
+                glyphs, X, *self._judge(X)[:2], strict=True
+            )
         ]
         text = "".join(g.before + d.character for g, d in zip(glyphs, digits, strict=True))
         return Reading(text, max((digit.status for digit in digits), key=BY_DOUBT.index), digits)
+
+    def read_canonical(self, X: np.ndarray) -> list[Reading]:
+        """A reading for each of the canonical digits `(n, 784)`, which enter untouched."""
+        readings = []
+        for picture, probabilities, strangeness in zip(X, *self._judge(X)[:2], strict=True):
+            glyph = Glyph(Mark(0, 0, picture.reshape(SIDE, SIDE)))
+            digit = _digit(glyph, picture, probabilities, strangeness, np.ones(4), alone=True)
+            readings.append(
+                Reading(digit.character, digit.status, [digit]) if picture.any() else BLANK
+            )
+        return readings
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The digit for each row of `X`: `(n, 784)`, 0 to 255 or 0 to 1, ink bright."""
@@ -153,7 +167,13 @@ def all_ten(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 
 def _digit(
-    glyph: Glyph, probabilities: np.ndarray, strangeness: float, zoom: np.ndarray, *, alone: bool
+    glyph: Glyph,
+    picture: np.ndarray,
+    probabilities: np.ndarray,
+    strangeness: float,
+    zoom: np.ndarray,
+    *,
+    alone: bool,
 ) -> Digit:
     mark, confidence = glyph.mark, float(probabilities.max())
     refused = glyph.sign or strangeness >= (1 if alone else CLEARLY_NO_DIGIT)
@@ -166,6 +186,6 @@ def _digit(
         status,
         (int(left), int(top), int(np.ceil(right - 1e-6)), int(np.ceil(bottom - 1e-6))),
         probabilities,
-        mark.canonical,
+        picture,
         mark.ink,
     )

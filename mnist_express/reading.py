@@ -61,3 +61,6 @@ class Reading:
             for digit in self.digits
         ]
         return {"text": self.text, "status": self.status, "digits": digits}
+
+
+BLANK = Reading("", "blank", [])

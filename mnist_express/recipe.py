@@ -143,6 +143,23 @@ def parse(name: str, text: str) -> Any:
     return int(word) if re.fullmatch(r"-?\d{1,18}", word) else word
 
 
+def grid_from(recipe: Recipe, texts: dict[str, str]) -> tuple[Recipe, dict[str, list[Any]]]:
+    """Split settings as typed into a recipe and a grid of those that list several values."""
+    lists = {
+        name: [parse(name, item) for item in text.split(",")]
+        for name, text in texts.items()
+        if "," in text and name != "dataset" and not isinstance(SETTINGS[name].default, tuple)
+    }
+    recipe = recipe.with_texts(**{name: text for name, text in texts.items() if name not in lists})
+    for name, values in lists.items():
+        for value in values:
+            replace(recipe, **{name: value})
+    usual: dict[str, list[Any]] = {"k": [1, 3, 5, 7, 9]} if recipe.classifier == "knn" else {}
+    if recipe.pca:
+        usual["pca"] = sorted({max(recipe.pca // share, 1) for share in (4, 2, 1)})
+    return recipe, lists or {name: values for name, values in usual.items() if name not in texts}
+
+
 def as_text(value: Any) -> str:
     text = ",".join(map(str, value)) if isinstance(value, tuple | list) else value
     return "off" if text in (None, "") else str(text)

@@ -9,7 +9,7 @@ import zipfile
 import numpy as np
 
 from mnist_express.errors import InputError, explained
-from mnist_express.imaging.segment import single_digit
+from mnist_express.imaging.segment import single_digit_or_blank
 from mnist_express.preprocessing import PIXELS, SIDE, as_numbers, to_bytes
 
 MAX_UNPACKED = 1_000_000_000  # bytes, of a ZIP, an NPZ or a gzipped file
@@ -58,7 +58,10 @@ def read_npz(content: bytes) -> list[Part]:
     parts: list[Part] = []
     for pattern in ("({})", "({0})_train|train_({0})", "({0})_test|test_({0})"):
         X, y = (
-            next((a for name, a in arrays.items() if re.fullmatch(pattern.format(any_of), name)), None)
+            next(
+                (a for name, a in arrays.items() if re.fullmatch(pattern.format(any_of), name)),
+                None,
+            )
             for any_of in ("x|images|data|arr_0", "y|labels|target|arr_1")
         )
         if X is not None:
@@ -123,14 +126,7 @@ def canonical_part(X: np.ndarray, y: np.ndarray | None) -> Part:
         if dark_ink.any():
             X = np.where(dark_ink[:, None, None], 255 - X, X)
         return X.reshape(-1, PIXELS), labels
-    return np.array([_normalized(picture) for picture in X]), labels
-
-
-def _normalized(picture: np.ndarray) -> np.ndarray:
-    try:
-        return single_digit(picture)
-    except InputError:
-        return np.zeros(PIXELS, np.uint8)  # a blank row keeps its place
+    return np.array([single_digit_or_blank(picture) for picture in X]), labels
 
 
 def _digit_labels(y: np.ndarray, count: int) -> np.ndarray:

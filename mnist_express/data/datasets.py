@@ -55,7 +55,7 @@ def load_dataset(name: str, size: int | None = None, progress: Progress = silent
         return data
     if size > len(data.y):
         raise InputError(f"size is {size:,}, but there are only {len(data.y):,} training samples.")
-    rows = np.sort(_evenly_mixed(data.y)[:size])
+    rows = np.sort(evenly_mixed(data.y)[:size])
     return Dataset(data.title, data.X[rows], data.y[rows], data.X_test, data.y_test, data.problems)
 
 
@@ -92,7 +92,9 @@ def array_parts(files: Files) -> list[Part]:
 
 
 def holds_arrays(path: Path) -> bool:
-    return bool(re.search(r"\.(npz|[ct]sv(\.gz)?)$|images.*(idx\d|ubyte)", path.name, re.IGNORECASE))
+    return bool(
+        re.search(r"\.(npz|[ct]sv(\.gz)?)$|images.*(idx\d|ubyte)", path.name, re.IGNORECASE)
+    )
 
 
 def labelled(part: Part) -> tuple[np.ndarray, np.ndarray]:
@@ -158,7 +160,7 @@ def _own(path: Path, progress: Progress) -> Dataset:
     X, y = labelled(parts[0]) if parts else _single_digits(files, problems, progress)
     if len(y) < 2:
         raise InputError("; ".join(["training needs at least two readable samples", *problems[:3]]))
-    order, tests = _evenly_mixed(y), max(round(TEST_SHARE * len(y)), 1)
+    order, tests = evenly_mixed(y), max(round(TEST_SHARE * len(y)), 1)
     train, test = np.sort(order[:-tests]), np.sort(order[-tests:])
     return Dataset(path.name, X[train], y[train], X[test], y[test], problems)
 
@@ -179,9 +181,9 @@ def _single_digits(
     return np.array(X), np.array(y)
 
 
-def _evenly_mixed(y: np.ndarray) -> np.ndarray:
+def evenly_mixed(y: np.ndarray, seed: int = 0) -> np.ndarray:
     """A fixed shuffle in which every stretch holds the labels in their overall proportions."""
-    rng, place = np.random.default_rng(0), np.empty(len(y))
+    rng, place = np.random.default_rng(seed), np.empty(len(y))
     for label in np.unique(y):
         count = np.sum(y == label)
         place[y == label] = (rng.permutation(count) + 0.5) / count

@@ -35,7 +35,9 @@ def walk(path: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
 def read_file(path: Path) -> bytes:
     with explained("cannot be opened"):
         if (size := path.stat().st_size) > MAX_UNPACKED:
-            raise InputError(f"{size / 1e9:.1f} GB is over the limit of {MAX_UNPACKED / 1e9:.0f} GB")
+            raise InputError(
+                f"{size / 1e9:.1f} GB is over the limit of {MAX_UNPACKED / 1e9:.0f} GB"
+            )
         if not path.is_file():
             raise InputError("not a file that can be read")
         return path.read_bytes()

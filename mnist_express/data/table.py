@@ -33,7 +33,9 @@ class Table:
         text_columns: Collection[str] = (),
     ) -> None:
         """`is_start` knows the header by its names, or a first row of numbers by its cells."""
-        decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        decoded = from_bytes(
+            content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        ).best()
         if decoded is None or "\0" in str(decoded)[:4096]:
             raise InputError("not a text file. Save the sheet as CSV.")
         self._text = str(decoded)
@@ -112,7 +114,9 @@ class Table:
     def _parse(self, text_columns: Collection[str]) -> pa.Table:
         columns = [str(place) for place in range(len(self.names))]
         text = pa.dictionary(pa.int32(), pa.string())
-        types = {c: text for c, name in zip(columns, self.names, strict=True) if name in text_columns}
+        types = {
+            c: text for c, name in zip(columns, self.names, strict=True) if name in text_columns
+        }
 
         def on_ragged(row: arrow.InvalidRow) -> str:
             return "error" if row.text.strip(SEPARATORS + "\x1a") else "skip"
@@ -120,9 +124,13 @@ class Table:
         try:
             table = arrow.read_csv(
                 pa.py_buffer((self._text + "\n").encode()),
-                arrow.ReadOptions(skip_rows=self._skipped, column_names=columns, block_size=1 << 21),
+                arrow.ReadOptions(
+                    skip_rows=self._skipped, column_names=columns, block_size=1 << 21
+                ),
                 arrow.ParseOptions(self._separator, invalid_row_handler=on_ragged),
-                arrow.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+                arrow.ConvertOptions(
+                    column_types=types, null_values=[""], strings_can_be_null=True
+                ),
             )
         except pa.ArrowException as error:
             for line, cells in self._records():

@@ -165,7 +165,9 @@ def _without_edges(marks: list[Mark], height: int, width: int) -> list[Mark]:
             (mark.right == width, mark.mask[:, -1], width - mark.left),
         ]
         touching = [(int(edge.sum()), depth) for touches, edge, depth in sides if touches]
-        if not touching or (free and 0.6 * usual < mark.height < 1.5 * usual and mark.width < 2 * usual):
+        if not touching or (
+            free and 0.6 * usual < mark.height < 1.5 * usual and mark.width < 2 * usual
+        ):
             return False
         if min(depth for _, depth in touching) < band:
             return roomy or writing

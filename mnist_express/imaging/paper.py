@@ -153,8 +153,12 @@ def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
         dark, light = edges_explained(small), edges_explained(255 - small)
         favour = np.power(windows, -0.5)
         # A bold digit, cropped tightly, has gaps as thin as its strokes, but paper in the corners.
-        two_tones = np.mean(np.abs(small - (int(small.min()) + int(small.max())) / 2)) > np.ptp(small) / 3
-        corners = np.mean(small[:: max(len(small) - 1, 1), :: max(small.shape[1] - 1, 1)] > small.mean())
+        two_tones = (
+            np.mean(np.abs(small - (int(small.min()) + int(small.max())) / 2)) > np.ptp(small) / 3
+        )
+        corners = np.mean(
+            small[:: max(len(small) - 1, 1), :: max(small.shape[1] - 1, 1)] > small.mean()
+        )
         dark_ink = bool(dark @ favour * 4 ** (two_tones * (corners - 0.5)) >= light @ favour)
         explained = dark if dark_ink else light
     else:

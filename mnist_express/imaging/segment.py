@@ -12,6 +12,7 @@ from mnist_express.imaging.decode import Source, decode
 from mnist_express.imaging.ink import find_ink
 from mnist_express.imaging.lines import Line, find_lines
 from mnist_express.imaging.marks import Mark, find_marks, join
+from mnist_express.preprocessing import PIXELS
 
 # Canonical pictures (n, 784) to how badly each fits any character: 0 for a clear digit.
 Misfit = Callable[[np.ndarray], np.ndarray]
@@ -90,10 +91,14 @@ def _as_one_digit(
 
 def single_digit(source: Source) -> np.ndarray:
     """The canonical digit `(784,)` of a picture that is known to hold just one."""
-    pieces = [p for line in find_lines(find_marks(find_ink(decode(source)))) for p in line.pieces]
-    if not pieces:
+    if not (digit := single_digit_or_blank(source)).any():
         raise InputError("the picture is blank")
-    return join(pieces).canonical
+    return digit
+
+
+def single_digit_or_blank(source: Source) -> np.ndarray:
+    pieces = [p for line in find_lines(find_marks(find_ink(decode(source)))) for p in line.pieces]
+    return join(pieces).canonical if pieces else np.zeros(PIXELS, np.uint8)
 
 
 def _read_line(line: Line, misfit: Misfit) -> _Choice:

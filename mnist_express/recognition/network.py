@@ -68,7 +68,12 @@ class NetworkClassifier(Classifier):
         return logits[:, : len(self.classes_)].astype(float)
 
     def _learn(
-        self, Z: np.ndarray, y: np.ndarray, kept: np.ndarray, checked: np.ndarray, progress: Progress
+        self,
+        Z: np.ndarray,
+        y: np.ndarray,
+        kept: np.ndarray,
+        checked: np.ndarray,
+        progress: Progress,
     ) -> None:
         rng = np.random.default_rng(self.random_state)
         self._net = MLPClassifier(

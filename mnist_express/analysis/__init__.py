@@ -1,0 +1,1 @@
+"""Pure functions from a run to a table. Pages and commands only show them."""

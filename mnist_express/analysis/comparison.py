@@ -1,0 +1,94 @@
+"""What did my change do? Two runs, sample by sample."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr
+
+from mnist_express.analysis.confusions import SIGNIFICANCE, matrix_cells, samples
+from mnist_express.analysis.scores import summary
+from mnist_express.errors import InputError
+from mnist_express.run import Run
+
+FEWEST_BY_ORDER = 20  # changes of label in a row; with fewer, equal label columns may be chance
+
+
+def pairing(before: Run, after: Run) -> np.ndarray | None:
+    """For each sample of `after`, its row in `before`; None where their samples differ.
+
+    Samples are known by their pictures. Without pictures, two runs pair only if they have the
+    same long, unsorted sequence of true labels.
+    """
+    if len(before) != len(after):
+        return None
+    true = _places_in(after, before)[before.y_true]
+    if before.keys is None or after.keys is None:
+        mixed = np.count_nonzero(np.diff(true)) >= max(FEWEST_BY_ORDER, len(after.labels))
+        return np.arange(len(true)) if mixed and np.array_equal(true, after.y_true) else None
+    rows = np.empty(len(after), int)
+    rows[np.lexsort([after.y_true, after.keys])] = np.lexsort([true, before.keys])
+    same = np.array_equal(before.keys[rows], after.keys) and np.array_equal(
+        true[rows], after.y_true
+    )
+    return rows if same else None
+
+
+def side_by_side(before: Run, after: Run) -> pd.DataFrame:
+    """The summaries of two runs, with the time that a prediction took where it is known."""
+    rows = [
+        summary(run).assign(
+            run=run.name, ms_per_sample=1000 * run.about.get("predict_seconds", np.nan) / len(run)
+        )
+        for run in (before, after)
+    ]
+    return pd.concat(rows).set_index("run").reset_index()
+
+
+def matrix_difference(before: Run, after: Run) -> pd.DataFrame:
+    """Each cell's count before and after, and the change."""
+    counts = [
+        matrix_cells(run).set_index(["true", "predicted"])["count"] for run in (before, after)
+    ]
+    table = pd.concat(counts, axis=1, keys=["before", "after"]).fillna(0).astype(int)
+    return table.assign(change=table.after - table.before).reset_index()
+
+
+def changed_samples(before: Run, after: Run) -> pd.DataFrame:
+    """The samples of `after` that it "fixed" or "broke", with what `before` predicted."""
+    rows = pairing(before, after)
+    if rows is None:
+        raise InputError(
+            f"{before.name} and {after.name} were scored on different samples, so they cannot be "
+            "compared sample by sample."
+        )
+    changed = np.flatnonzero(before.wrong[rows] != after.wrong)
+    return samples(after, changed).assign(
+        before=before.named(before.y_pred[rows[changed]]),
+        change=np.where(after.wrong[changed], "broken", "fixed"),
+    )
+
+
+def mcnemar(before: Run, after: Run) -> pd.DataFrame:
+    """One row: samples fixed and broken, the exact test's p-value, and its verdict in words."""
+    change = changed_samples(before, after).change
+    fixed, broken = int((change == "fixed").sum()), int((change == "broken").sum())
+    p_value = min(2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)), 1.0)
+    odds = "less than once in 1,000 tries" if p_value < 0.001 else f"in {p_value:.1%} of tries"
+    counts = f"it fixes {fixed:,} and breaks {broken:,}"
+    if not fixed + broken:
+        verdict = f"{after.name} gets exactly the same samples right as {before.name}."
+    elif p_value < SIGNIFICANCE:
+        word = "better" if fixed > broken else "worse"
+        verdict = f"{after.name} is {word} than {before.name}: {counts}."
+    else:
+        verdict = f"These samples cannot tell {after.name} from {before.name}: {counts}."
+    if fixed != broken:
+        verdict += f" Chance alone gives so uneven a split {odds}."
+    return pd.DataFrame(
+        [{"fixed": fixed, "broken": broken, "p_value": p_value, "verdict": verdict}]
+    )
+
+
+def _places_in(run: Run, other: Run) -> np.ndarray:
+    """The place in `run` of each of `other`'s labels, or -1."""
+    places = {label: place for place, label in enumerate(run.labels)}
+    return np.array([places.get(label, -1) for label in other.labels])

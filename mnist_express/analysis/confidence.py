@@ -1,0 +1,71 @@
+"""Can its confidence be trusted, and is the data like what the model knows?"""
+
+import numpy as np
+import pandas as pd
+
+from mnist_express.data.datasets import mnist
+from mnist_express.model import Model
+from mnist_express.run import Run
+
+BINS = 15
+DISTANCE_SAMPLES = 2000
+USUAL_SHARE = 0.99  # a sample farther out than this share of MNIST is unusual
+
+
+def reliability(run: Run) -> pd.DataFrame:
+    """Mean confidence and accuracy in each of 15 bins of confidence that holds a sample."""
+    bins = np.minimum((run.confidence * BINS).astype(np.intp), BINS - 1)
+    count, confidence, errors = (
+        np.bincount(bins, w, BINS) for w in (None, run.confidence, run.wrong)
+    )
+    used = np.flatnonzero(count)
+    return pd.DataFrame(
+        {
+            "low": used / BINS,
+            "high": (used + 1) / BINS,
+            "samples": count[used],
+            "confidence": confidence[used] / count[used],
+            "accuracy": 1 - errors[used] / count[used],
+        }
+    )
+
+
+def calibration_error(run: Run) -> float:
+    """The mean gap between confidence and accuracy, over the bins of `reliability`."""
+    bins = reliability(run)
+    return float(np.average(abs(bins.confidence - bins.accuracy), weights=bins.samples))
+
+
+def risk_coverage(run: Run) -> pd.DataFrame:
+    """For each confidence as a threshold, highest first: the share kept, and the error in it."""
+    thresholds, counts = np.unique(run.confidence, return_counts=True)
+    kept = np.cumsum(counts[::-1])
+    wrong = np.sort(run.confidence[run.wrong])
+    errors = len(wrong) - np.searchsorted(wrong, thresholds[::-1])
+    return pd.DataFrame(
+        {
+            "threshold": thresholds[::-1],
+            "kept": kept,
+            "share_kept": kept / len(run),
+            "errors": errors,
+            "error_rate": errors / kept,
+        }
+    )
+
+
+def neighbor_distances(run: Run, model: Model) -> pd.DataFrame:
+    """Distances to `model`'s training set, for a sample of the run and one of MNIST's test set.
+
+    The nearest neighbour is left out, since for a validation run it is the sample itself.
+    """
+    reference = mnist("t10k")[0][:: 10_000 // DISTANCE_SAMPLES]
+    sets = {"this run": run.pictures_of(run.sample(DISTANCE_SAMPLES)), "MNIST": reference}
+    far = {
+        name: model.assess(model.embed(X)).distances[:, 1:6].mean(axis=1)
+        for name, X in sets.items()
+    }
+    limit = np.quantile(far["MNIST"], USUAL_SHARE)
+    tables = [
+        pd.DataFrame({"data": n, "distance": d, "unusual": d > limit}) for n, d in far.items()
+    ]
+    return pd.concat(tables, ignore_index=True)

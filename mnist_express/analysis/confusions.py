@@ -1,0 +1,91 @@
+"""Where does it fail? Cells of the confusion matrix, and the samples in them."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from mnist_express.metrics import ratio
+from mnist_express.run import Label, Run
+
+SIGNIFICANCE = 0.05
+
+
+def matrix_cells(run: Run) -> pd.DataFrame:
+    """A row a cell: its count, and its share of its row and of its column."""
+    true, predicted = np.indices(run.matrix.shape).reshape(2, -1)
+    return pd.DataFrame(
+        {
+            "true": run.named(true),
+            "predicted": run.named(predicted),
+            "count": run.matrix.ravel(),
+            "of_row": ratio(run.matrix, run.matrix.sum(axis=1, keepdims=True)).ravel(),
+            "of_column": ratio(run.matrix, run.matrix.sum(axis=0, keepdims=True)).ravel(),
+        }
+    )
+
+
+def confusions(run: Run) -> pd.DataFrame:
+    """The confusions that occur, commonest first, and whether each recurs beyond chance.
+
+    Chance spreads the run's errors over the true labels by their size, and evenly over the wrong
+    answers. `p_value` is the binomial tail, multiplied by the number of cells that could be hit.
+    """
+    errors = run.matrix - np.diag(run.matrix.diagonal())
+    true, predicted = np.nonzero(errors)
+    count, support, others = errors[true, predicted], run.matrix.sum(axis=1), len(errors) - 1
+    chance = support[true] / len(run) / max(others, 1)
+    p_value = bdtrc(count - 1, errors.sum(), chance) * np.count_nonzero(support) * others
+    table = pd.DataFrame(
+        {
+            "true": run.named(true),
+            "predicted": run.named(predicted),
+            "count": count,
+            "of_row": count / support[true],
+            "expected": errors.sum() * chance,
+            "p_value": np.minimum(p_value, 1),
+            "recurs": p_value < SIGNIFICANCE,
+        }
+    )
+    return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+
+
+def samples(run: Run, rows: np.ndarray) -> pd.DataFrame:
+    """The given rows of a run: sample number, true and predicted label, confidence and source."""
+    table = pd.DataFrame(
+        {
+            "sample": rows,
+            "true": run.named(run.y_true[rows]),
+            "predicted": run.named(run.y_pred[rows]),
+        }
+    )
+    if run.probabilities is not None:
+        table["confidence"] = run.confidence[rows]
+    if run.sources is not None:
+        table["source"] = np.strings.decode(run.sources[rows], "utf-8", "replace")
+    return table
+
+
+def cell_samples(
+    run: Run, true: Label | None = None, predicted: Label | None = None
+) -> pd.DataFrame:
+    """The samples of a cell, most confident first. With a label left out, the errors of any."""
+    chosen = run.wrong if true is None or predicted is None else np.ones(len(run), bool)
+    for label, column in [(true, run.y_true), (predicted, run.y_pred)]:
+        if label is not None:
+            chosen = chosen & (column == run.place_of(label))
+    rows = np.flatnonzero(chosen)
+    if run.probabilities is not None:
+        rows = rows[np.argsort(-run.confidence[rows], kind="stable")]
+    return samples(run, rows)
+
+
+def sample_probabilities(run: Run, sample: int) -> pd.DataFrame:
+    """One sample's probabilities beside its one-hot truth."""
+    places = np.arange(len(run.labels))
+    return pd.DataFrame(
+        {
+            "label": run.named(places),
+            "probability": run.needs_probabilities()[sample],
+            "truth": (places == run.y_true[sample]).astype(int),
+        }
+    )

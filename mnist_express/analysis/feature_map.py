@@ -1,0 +1,56 @@
+"""What does the model see? Its feature space, flattened to two dimensions."""
+
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import PCA
+
+from mnist_express.analysis.confusions import samples
+from mnist_express.model import Model
+from mnist_express.recognition.network import NetworkClassifier
+from mnist_express.run import Run
+
+MAP_SAMPLES = 1500  # more shows finer structure, and slows t-SNE and the browser
+
+
+def feature_map(run: Run, model: Model, method: str = "pca") -> pd.DataFrame:
+    """A sample of the run with its errors, placed at `x` and `y` by "pca" or "tsne"."""
+    rows = run.sample(MAP_SAMPLES, all_errors=True)
+    features = _features(model, run.pictures_of(rows))
+    if method not in ("pca", "tsne"):
+        raise ValueError(f'method must be "pca" or "tsne", got {method!r}.')
+    if min(features.shape) < 2 or not np.ptp(features, axis=0).any():
+        places = np.column_stack([features[:, 0], np.zeros(len(rows))])
+    elif method == "pca":
+        places = PCA(2, random_state=0).fit_transform(features)
+    else:
+        from sklearn.manifold import TSNE  # slow to import
+
+        perplexity = min(30, (len(rows) - 1) / 3)
+        places = TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(features)
+    return samples(run, rows).assign(wrong=run.wrong[rows], x=places[:, 0], y=places[:, 1])
+
+
+def place_on_map(
+    points: pd.DataFrame, run: Run, model: Model, pictures: np.ndarray
+) -> pd.DataFrame:
+    """Where new canonical digits belong on a `feature_map`: amid their nearest points."""
+    known, new = (
+        _features(model, run.pictures_of(points["sample"].values)),
+        _features(model, pictures),
+    )
+    nearest = np.argsort(np.linalg.norm(known - new[:, None], axis=2), axis=1)[:, :3]
+    return pd.DataFrame(np.median(points[["x", "y"]].values[nearest], axis=1), columns=["x", "y"])
+
+
+def explained_variance(model: Model) -> pd.DataFrame:
+    """The share of variance in each of the model's principal components; empty without PCA."""
+    pca = model.pipeline.named_steps.get("pca")
+    share = np.array([] if pca is None else pca.explained_variance_ratio_)
+    return pd.DataFrame(
+        {"component": np.arange(1, len(share) + 1), "share": share, "cumulative": share.cumsum()}
+    )
+
+
+def _features(model: Model, X: np.ndarray) -> np.ndarray:
+    Z, classifier = model.embed(X), getattr(model.classifier, "flat_", model.classifier)
+    return classifier.last_hidden_layer(Z) if isinstance(classifier, NetworkClassifier) else Z

@@ -1,0 +1,60 @@
+"""What breaks it? Error as a distortion grows, with and without the normalisation of drawings."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from mnist_express.data import distortions
+from mnist_express.imaging.segment import single_digit_or_blank
+from mnist_express.model import Model
+from mnist_express.preprocessing import PIXELS, SIDE
+from mnist_express.progress import Progress, silent
+from mnist_express.run import Run
+
+SAMPLES = 300  # more steadies the curves, and is slower
+MARGIN = 10  # room around a digit, so that a distortion does not push it out of the picture
+
+# Each distortion, the unit of its strength, and the strengths tried.
+TRIALS: dict[str, tuple[distortions.Distortion, str, list[float]]] = {
+    "shift": (distortions.shift, "pixels", [0, 2, 4, 6, 9]),
+    "rotation": (distortions.rotate, "degrees", [0, 10, 20, 30, 45]),
+    "scale": (distortions.scale, "times the size", [0.5, 0.75, 1, 1.4, 1.8]),
+    "stroke width": (distortions.thicken, "pixels added", [-1, 0, 1, 2, 3]),
+    "broken strokes": (distortions.break_strokes, "gaps", [0, 1, 2, 4, 6]),
+    "squeezing": (distortions.squeeze, "of the width or height", [1, 0.8, 0.65, 0.5, 0.35]),
+    "noise": (distortions.speckle, "grey levels", [0, 15, 30, 45, 60]),
+}
+
+
+def distorted(X: np.ndarray, distortion: str, strength: float) -> np.ndarray:
+    """Distorted pictures `(n, 48, 48)` of canonical digits; the same ones each time."""
+    rng, margins = np.random.default_rng(0), [(0, 0), (MARGIN, MARGIN), (MARGIN, MARGIN)]
+    pictures = np.pad(X.reshape(-1, SIDE, SIDE), margins)
+    return np.array([TRIALS[distortion][0](picture, strength, rng) for picture in pictures])
+
+
+def robustness(run: Run, model: Model, progress: Progress = silent) -> pd.DataFrame:
+    """Error rate and commonest confusions for each distortion, strength and way in.
+
+    With `normalised`, a picture enters as a drawing does; without, its middle 28×28 pixels go
+    straight into the Pipeline.
+    """
+    rows = run.sample(SAMPLES)
+    X, true = run.pictures_of(rows), run.named(run.y_true[rows])
+    trials = [(name, level) for name, (_, _, levels) in TRIALS.items() for level in levels]
+    table = []
+    for done, (name, strength) in enumerate(trials):
+        progress(f"Trying {name}", done / len(trials))
+        pictures = distorted(X, name, strength)
+        ways = {
+            True: np.array([single_digit_or_blank(picture) for picture in pictures]),
+            False: pictures[:, MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(-1, PIXELS),
+        }
+        for normalised, digits in ways.items():
+            pairs = zip(true, map(str, model.predict(digits)), strict=True)
+            errors = Counter(f"{a}→{b}" for a, b in pairs if a != b)
+            common = ", ".join(f"{pair} ({count})" for pair, count in errors.most_common(3))
+            table.append((name, strength, normalised, len(X), errors.total() / len(X), common))
+    columns = ["distortion", "strength", "normalised", "samples", "error_rate", "confusions"]
+    return pd.DataFrame(table, columns=columns)

@@ -1,0 +1,86 @@
+"""How good is it? Overall scores, each class against the rest, and curves over a threshold."""
+
+import numpy as np
+import pandas as pd
+
+from mnist_express.metrics import ratio, wilson_interval
+from mnist_express.run import Label, Run
+
+RATES = ["precision", "recall", "false_positive_rate", "f1"]
+
+
+def summary(run: Run) -> pd.DataFrame:
+    """One row: samples, errors, accuracy and its 95% interval, balanced accuracy, cross-entropy."""
+    right, support = int(run.matrix.trace()), run.matrix.sum(axis=1)
+    low, high = wilson_interval(right, len(run))
+    entropy = np.nan
+    if run.probabilities is not None:
+        of_truth = run.probabilities[np.arange(len(run)), run.y_true]
+        entropy = -np.log(np.maximum(of_truth, np.finfo(float).eps)).mean(dtype=float)
+    scores = {
+        "samples": len(run),
+        "errors": len(run) - right,
+        "accuracy": right / len(run),
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "balanced_accuracy": np.nanmean(ratio(run.matrix.diagonal(), support)),
+        "cross_entropy": entropy,
+    }
+    return pd.DataFrame([scores])
+
+
+def per_class(run: Run) -> pd.DataFrame:
+    """Each label against the rest: TP, FP, TN, FN, precision, recall, FPR, F1 and support."""
+    tp, support = run.matrix.diagonal(), run.matrix.sum(axis=1)
+    table = rates(tp, run.matrix.sum(axis=0) - tp, support, len(run))
+    table.insert(0, "label", [str(label) for label in run.labels])
+    return table
+
+
+def averages(run: Run) -> pd.DataFrame:
+    """Macro and support-weighted means of the rates, each over the labels where it is defined."""
+    table = per_class(run)
+    values = table[RATES].to_numpy()
+    known = ~np.isnan(values)
+    rows = {
+        name: ratio(weights @ np.nan_to_num(values), weights @ known)
+        for name, weights in [("macro", np.ones(len(table))), ("weighted", table.support.values)]
+    }
+    return pd.DataFrame.from_dict(rows, "index", columns=RATES).reset_index(names="average")
+
+
+def threshold_curve(run: Run, label: Label) -> pd.DataFrame:
+    """ROC and precision-recall points for one label, from the highest threshold down."""
+    return at_thresholds(run, label, np.unique(_one_against_rest(run, label)[0])[::-1])
+
+
+def at_thresholds(run: Run, label: Label, thresholds: np.ndarray | list[float]) -> pd.DataFrame:
+    """Counts and rates when `label` is answered wherever its probability reaches a threshold."""
+    scores, positive = _one_against_rest(run, label)
+    limits = np.asarray(thresholds, scores.dtype)
+    tp, fp = (
+        len(part) - np.searchsorted(np.sort(part), limits)
+        for part in (scores[positive], scores[~positive])
+    )
+    table = rates(tp, fp, np.full(len(tp), positive.sum()), len(run))
+    table.insert(0, "threshold", thresholds)
+    return table
+
+
+def curve_areas(curve: pd.DataFrame) -> tuple[float, float]:
+    """The area under a `threshold_curve`'s ROC curve, and its average precision."""
+    recall, false_rate = np.r_[0, curve.recall], np.r_[0, curve.false_positive_rate]
+    return float(np.trapezoid(recall, false_rate)), float(np.diff(recall) @ curve.precision.values)
+
+
+def rates(tp: np.ndarray, fp: np.ndarray, support: np.ndarray, total: int) -> pd.DataFrame:
+    fn, tn = support - tp, total - support - fp
+    counts = {"tp": tp, "fp": fp, "tn": tn, "fn": fn}
+    shares = [ratio(tp, tp + fp), ratio(tp, support), ratio(fp, fp + tn)]
+    shares.append(ratio(2 * tp, 2 * tp + fp + fn))
+    return pd.DataFrame(counts | dict(zip(RATES, shares, strict=True)) | {"support": support})
+
+
+def _one_against_rest(run: Run, label: Label) -> tuple[np.ndarray, np.ndarray]:
+    place = run.place_of(label)
+    return run.needs_probabilities()[:, place], run.y_true == place

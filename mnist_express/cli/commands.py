@@ -1,0 +1,272 @@
+"""The commands. Each is a thin call, and imports what it needs when it runs."""
+
+import inspect
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from mnist_express.cli.terminal import complain, printable, session, wrong_call
+from mnist_express.errors import InputError, about
+from mnist_express.recipe import PRESETS, SETTINGS, Recipe, choices, grid_from, run_name, slug
+from mnist_express.recipe import preset as preset_recipe
+
+if TYPE_CHECKING:
+    from mnist_express.artifacts import Artifacts
+    from mnist_express.run import Run
+
+app = typer.Typer(
+    help="Reads handwritten digits and shows where it goes wrong.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+class Scheme(StrEnum):
+    HOLDOUT = "holdout"
+    KFOLD = "kfold"
+    LEAVE_K_OUT = "leave-k-out"
+    LOO = "loo"
+
+
+Folder = Annotated[Path | None, Option("--artifacts", metavar="DIR", help="Where runs are kept.")]
+Name = Annotated[str | None, Option(help="The run's name, in place of the usual one.")]
+Preset = Annotated[str, Option(help=f"The recipe to start from: {', '.join(PRESETS)}.")]
+ModelName = Annotated[str, Option("--model", help="A preset, or the name of a trained run.")]
+Folds = Annotated[int, Option(min=2, help="Folds of stratified K-fold.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
+
+_shared: dict[str, Path | None] = {"folder": None}
+
+
+@app.callback()
+def _before_any_command(artifacts: Folder = None) -> None:
+    _shared["folder"] = artifacts
+
+
+def with_recipe(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each setting of a recipe, in place of its `**settings`."""
+    own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+    for name, setting in SETTINGS.items():
+        takes = f" Takes {choices(name)}." if setting.metadata["allowed"] else ""
+        option = Option(
+            f"--{name.replace('_', '-')}",
+            metavar="VALUE",
+            help=setting.metadata["about"] + takes,
+            rich_help_panel="Changes to the preset",
+        )
+        kind = Annotated[str | None, option]
+        own.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        )
+    command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+    return command
+
+
+@app.command("app")
+def serve_app(
+    port: Annotated[int, Option(min=1, max=65535, help="The port to listen on.")] = 8501,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    trust_visitors: Annotated[
+        bool, Option("--trust-visitors", help="Let anyone train, save and open local folders.")
+    ] = False,
+    artifacts: Folder = None,
+) -> None:
+    """Serve the pages: draw, read pictures, and look into errors."""
+    from mnist_express.cli.serve import serve
+
+    with session(show_progress=False):
+        serve(host, port, artifacts or _shared["folder"], browser=browser, trust=trust_visitors)
+
+
+@app.command()
+@with_recipe
+def train(
+    preset: Preset = "express", name: Name = None, artifacts: Folder = None, **settings: str | None
+) -> None:
+    """Fit a model, score it on the test part, and export both."""
+    with session() as progress:
+        recipe = _recipe(preset, settings)
+        store, name = _destination(artifacts, name or run_name(preset, recipe), "train")
+        from mnist_express.train import train
+
+        run = train(recipe, name, store, progress)
+    _show(run, store)
+
+
+@app.command()
+def predict(
+    paths: Annotated[
+        list[Path],
+        Argument(
+            metavar="PATH...", readable=False, help="Pictures, folders, or CSV, NPZ or IDX files."
+        ),
+    ],
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    submission: Annotated[
+        Path | None, Option(metavar="FILE", help="Write Kaggle's submission file for one CSV file.")
+    ] = None,
+    model: ModelName = "express",
+    artifacts: Folder = None,
+) -> None:
+    """Read the digits in pictures."""
+    with wrong_call():
+        if as_json + as_csv + bool(submission) > 1:
+            raise InputError("Choose one of --json, --csv and --submission.")
+        if submission and len(paths) > 1:
+            raise InputError("--submission takes one file.")
+    with session() as progress:
+        from mnist_express.catalog import load_model
+        from mnist_express.cli import predict as output
+
+        reader = load_model(model, artifacts or _shared["folder"], progress=progress)
+        if submission:
+            rows = output.write_submission(paths[0], reader, submission, progress)
+            print(f"Wrote {rows:,} predictions to {submission}")
+        elif not output.predict(
+            paths, reader, "json" if as_json else "csv" if as_csv else "table", progress
+        ):
+            raise typer.Exit(1)
+
+
+@app.command()
+def evaluate(
+    path: Annotated[
+        Path,
+        Argument(
+            readable=False, help="A folder or ZIP with a subfolder a label, or CSV, NPZ or IDX."
+        ),
+    ],
+    model: ModelName = "express",
+    name: Name = None,
+    threshold: Annotated[
+        float, Option(min=0, max=1, help="From which probability a digit is present in a number.")
+    ] = 0.5,
+    artifacts: Folder = None,
+) -> None:
+    """Score a model on labelled data, as a run."""
+    with session() as progress:
+        usual = f"{model}-on-{slug(path.stem if path.is_file() else path.resolve().name)}"
+        store, name = _destination(artifacts, name or usual, "evaluate")
+        from mnist_express.catalog import load_model
+        from mnist_express.data.datasets import open_files
+        from mnist_express.evaluate import evaluate
+        from mnist_express.publish import publish
+
+        with about(path):
+            files = open_files(path)
+        reader = load_model(model, store, progress=progress)
+        with about(path):
+            run = evaluate(files, reader, name, path.resolve().name, progress)
+        publish(run, store)
+    _show(run, store, threshold)
+
+
+@app.command()
+def analyze(
+    file: Annotated[
+        Path,
+        Argument(readable=False, help="CSV: y_true, y_pred; optionally p_<label>, index or path."),
+    ],
+    name: Name = None,
+    artifacts: Folder = None,
+) -> None:
+    """Make a run of any classifier's predictions."""
+    with session() as progress:
+        store, name = _destination(artifacts, name or slug(file.stem), "import")
+        from mnist_express.data.files import read_file
+        from mnist_express.import_predictions import import_predictions
+        from mnist_express.publish import publish
+
+        with about(file):
+            run = import_predictions(read_file(file), name, file.name, file.parent, progress)
+        publish(run, store)
+    _show(run, store)
+
+
+@app.command()
+@with_recipe
+def validate(
+    preset: Preset = "express",
+    scheme: Annotated[Scheme, Option(help="How to split the training part.")] = Scheme.KFOLD,
+    folds: Folds = 5,
+    leave_out: Annotated[int, Option(min=1, help="The K of leave-K-out.")] = 100,
+    repeats: Annotated[int, Option(min=1, help="Most ways to leave K out; more are sampled.")] = 20,
+    scheduler: Scheduler = None,
+    name: Name = None,
+    artifacts: Folder = None,
+    **settings: str | None,
+) -> None:
+    """Cross-validate a recipe, as a run."""
+    with session() as progress:
+        recipe = _recipe(preset, settings)
+        store, name = _destination(
+            artifacts, name or f"{run_name(preset, recipe)}-{scheme}", "validate"
+        )
+        from mnist_express.publish import publish
+        from mnist_express.validation import validate
+
+        how: dict[str, Any] = {"folds": folds, "leave_out": leave_out, "repeats": repeats}
+        run = validate(recipe, name, scheme.value, scheduler=scheduler, progress=progress, **how)
+        publish(run, store)
+    _show(run, store)
+
+
+@app.command()
+@with_recipe
+def sweep(
+    preset: Preset = "express",
+    folds: Folds = 5,
+    scheduler: Scheduler = None,
+    name: Name = None,
+    artifacts: Folder = None,
+    **settings: str | None,
+) -> None:
+    """Search over settings given as lists, such as --k 1,3,5 --pca 20,50, and train the winner."""
+    with session() as progress:
+        with wrong_call():
+            recipe, grid = grid_from(preset_recipe(preset), _given(settings))
+        store, name = _destination(artifacts, name or f"{run_name(preset, recipe)}-sweep", "sweep")
+        from mnist_express.sweep import sweep
+
+        run = sweep(recipe, grid, name, store, folds=folds, scheduler=scheduler, progress=progress)
+    _show(run, store)
+
+
+def _given(settings: dict[str, str | None]) -> dict[str, str]:
+    return {name: text for name, text in settings.items() if text is not None}
+
+
+def _recipe(preset: str, settings: dict[str, str | None]) -> Recipe:
+    with wrong_call():
+        return preset_recipe(preset).with_texts(**_given(settings))
+
+
+def _destination(folder: Path | None, name: str, kind: str) -> tuple["Artifacts", str]:
+    """Find out before any work whether the run could be stored."""
+    from mnist_express.artifacts import Artifacts, check_name
+
+    store = Artifacts(folder or _shared["folder"])
+    with wrong_call():
+        check_name(name)
+    store.check_replaceable(name, kind)
+    with store.lock(name, "write"):
+        return store, name
+
+
+def _show(run: "Run", store: "Artifacts", threshold: float = 0.5) -> None:
+    from mnist_express.cli.summary import describe
+
+    for line in describe(run, store, threshold):
+        print(printable(line))
+    for problem in run.about.get("problems", []):
+        complain(problem)
+    if run.about.get("problems"):
+        raise typer.Exit(1)

@@ -1,0 +1,154 @@
+"""The samples that a user taught: PNG files named `<label>/<id>.png`, on disk or in memory."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Iterator, MutableMapping
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mnist_express.artifacts import Artifacts, write_durably
+from mnist_express.data.datasets import labelled_pictures
+from mnist_express.data.files import Files, read_file, walk
+from mnist_express.errors import InputError
+from mnist_express.imaging.paper import thumbnail
+from mnist_express.imaging.segment import single_digit
+from mnist_express.model import Model
+
+MAX_SAMPLES = 2000
+SAMPLE_SIDE = 200  # a sample is stored at up to this size
+MAX_SAMPLE_BYTES = 100_000  # an imported file that is larger is stored as its ink alone
+
+
+class Sample(NamedTuple):
+    name: str
+    label: int
+    picture: np.ndarray  # canonical
+
+
+class Samples:
+    """Give it a `SampleFolder` to keep samples for good, or a dict to keep them in memory."""
+
+    def __init__(self, files: MutableMapping[str, bytes]) -> None:
+        self._files = files
+        self._seen: dict[str, tuple[int, np.ndarray]] = {}
+        self.problems: list[str] = []
+
+    def all(self) -> list[Sample]:
+        """The readable samples. `problems` then has a line for each of the others."""
+        found, problems, seen = [], [], {}
+        for name in sorted(self._files):
+            try:
+                content = self._files[name]
+                version, picture = self._seen.get(name, (None, None))
+                if picture is None or version != hash(content):
+                    picture = single_digit(content)
+                seen[name] = hash(content), picture
+                found.append(Sample(name, int(name[0]), picture))
+            except InputError as error:
+                problems.append(f"samples/{name}: {error}")
+        self._seen, self.problems = seen, problems
+        return found
+
+    def teach(self, model: Model) -> Model:
+        samples = self.all()
+        return model.taught([s.picture for s in samples], [s.label for s in samples])
+
+    def add(self, ink: np.ndarray, label: int) -> str:
+        """Add a `Digit.ink`. The same ink taught again replaces its earlier label."""
+        content = _png(ink)
+        single_digit(content)  # refuse now what could not be read back
+        return self._put(hashlib.sha256(content).hexdigest()[:16] + ".png", content, label)
+
+    def relabel(self, name: str, label: int) -> str:
+        return self._put(Path(name).name, self._files[name], label, replacing=name)
+
+    def delete(self, name: str) -> None:
+        self._files.pop(name, None)
+
+    def add_files(self, files: Files) -> list[str]:
+        """Import a folder or ZIP with a subfolder a digit. Returns a line for each file left out."""
+        problems: list[str] = []
+        for name, label in labelled_pictures(files, problems):
+            try:
+                if len(label) > 1:
+                    raise InputError("a sample is one digit")
+                content = files[name]()
+                picture = single_digit(content)
+                if len(content) > MAX_SAMPLE_BYTES or not content.startswith(b"\x89PNG"):
+                    content = _png(picture.reshape(28, 28))
+                self._put(hashlib.sha256(content).hexdigest()[:16] + ".png", content, int(label))
+            except InputError as error:
+                problems.append(f"{name}: {error}")
+        return problems
+
+    def as_zip(self) -> bytes:
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w") as archive:
+            for name in sorted(self._files):
+                archive.writestr(name, self._files[name])
+        return file.getvalue()
+
+    def _put(self, file_name: str, content: bytes, label: int, replacing: str = "") -> str:
+        if label not in range(10):
+            raise InputError(f"A label is a digit from 0 to 9, got {label!r}.")
+        name, held = f"{label}/{file_name}", set(self._files)
+        if name in held and self._files[name] != content:  # files put there by hand may clash
+            name = f"{label}/{hashlib.sha256(content).hexdigest()[:16]}.png"
+        twins = [n for n in held if n == replacing or n[2:] == file_name]
+        twins = [n for n in twins if n != name and self._files[n] == content]
+        if name not in held and len(held) - len(twins) >= MAX_SAMPLES:
+            raise InputError(f"There are {MAX_SAMPLES:,} samples already, which is the limit.")
+        self._files[name] = content
+        for twin in twins:
+            del self._files[twin]
+        return name
+
+
+class SampleFolder(MutableMapping[str, bytes]):
+    def __init__(self, store: Artifacts) -> None:
+        self._store, self._root = store, store.root / "samples"
+
+    def __iter__(self) -> Iterator[str]:
+        for folder in self._root.glob("[0-9]/"):
+            yield from (path.relative_to(self._root).as_posix() for path in walk(folder))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: str) -> bytes:
+        if not (self._root / name).exists():
+            raise KeyError(name)
+        return read_file(self._root / name)
+
+    def __setitem__(self, name: str, content: bytes) -> None:
+        path = self._root / name
+        part = path.with_name(f".{path.name}.part")
+        with self._store.lock("samples", "write"), self._store.writing():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                write_durably(part, lambda file: file.write(content))
+                part.replace(path)
+            finally:
+                part.unlink(missing_ok=True)
+
+    def __delitem__(self, name: str) -> None:
+        with self._store.writing():
+            (self._root / name).unlink(missing_ok=True)
+
+
+def stored_samples(store: Artifacts | None = None) -> Samples:
+    return Samples(SampleFolder(Artifacts(store)))
+
+
+def _png(ink: np.ndarray) -> bytes:
+    """Dark ink on white, with a margin."""
+    if (shrink := max(ink.shape) // SAMPLE_SIDE) > 0:  # keep a hairline from fading away
+        ink = cv2.dilate(ink, np.ones((shrink + 1, shrink + 1), np.uint8))
+    ink = thumbnail(ink, SAMPLE_SIDE)
+    side = round(1.4 * max(ink.shape))
+    margins = [((side - length) // 2,) * 2 for length in ink.shape]
+    return cv2.imencode(".png", 255 - np.pad(ink, margins))[1].tobytes()

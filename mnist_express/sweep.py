@@ -1,0 +1,132 @@
+"""A grid over settings, chosen on validation data. Only the winner meets the test set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from math import prod
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from mnist_express.analysis.report import records
+from mnist_express.artifacts import Artifacts
+from mnist_express.data.datasets import load_dataset
+from mnist_express.data.training_set import Digits, synthetic_for, training_set
+from mnist_express.errors import InputError
+from mnist_express.fitting import build_pipeline, check_fits
+from mnist_express.progress import Progress, part_of, silent
+from mnist_express.recipe import SETTINGS, Recipe, as_text
+from mnist_express.recognition.knn import NeighborClassifier
+from mnist_express.run import Run
+from mnist_express.train import train
+from mnist_express.validation import make_folds, run_jobs, workers
+
+Grid = Mapping[str, Sequence[Any]]
+
+MAX_POINTS = 500
+
+
+def sweep(
+    recipe: Recipe,
+    grid: Grid,
+    name: str,
+    store: Artifacts | None = None,
+    *,
+    folds: int = 5,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Run:
+    """Score a grid, then train, test and store its winner. The run's `about` has the grid."""
+    Artifacts(store).check_replaceable(name, "sweep")
+    table = score_grid(recipe, grid, folds, scheduler, part_of(progress, 0, 0.8))
+    winner = _recipes(recipe, grid)[int(table.accuracy.round(12).argmax())]
+    points = table.assign(winner=np.arange(len(table)) == table.accuracy.round(12).argmax())
+    about = {"sweep": {"settings": list(grid), "folds": folds, "points": records(points)}}
+    return train(winner, name, store, part_of(progress, 0.8, 1), kind="sweep", about=about)
+
+
+def score_grid(
+    recipe: Recipe,
+    grid: Grid,
+    folds: int = 5,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """K-fold accuracy, its spread, and prediction time for each combination of settings."""
+    recipes = _recipes(recipe, grid)
+    data = load_dataset(recipe.dataset, recipe.size, part_of(progress, 0, 0.02))
+    splits = make_folds(data.y, "kfold", recipe.seed, folds)
+    # Points that differ only in k and PCA size share their features and their PCA.
+    families: dict[Recipe, list[Recipe]] = {}
+    for point in recipes:
+        check_fits(point, data.y[min((rows for rows, _ in splits), key=len)])
+        families.setdefault(replace(point, k=1, pca=point.pca and 1), []).append(point)
+    with workers(scheduler):
+        writers = {(point.synthetic, point.seed): point for point in recipes}
+        synthetic = {
+            key: synthetic_for(p, part_of(progress, 0.02, 0.1)) for key, p in writers.items()
+        }
+        jobs = [
+            (points, data.X, data.y, synthetic[points[0].synthetic, points[0].seed], *split)
+            for points in families.values()
+            for split in splits
+        ]
+        results = run_jobs(_score_fold, jobs, "Fit", part_of(progress, 0.1, 1))
+    rows = []
+    for point in recipes:
+        accuracy, seconds = np.array([result[point] for result in results if point in result]).T
+        settings = {name: as_text(getattr(point, name)) for name in grid}
+        scores = {"accuracy": accuracy.mean(), "spread": accuracy.std()}
+        rows.append(settings | scores | {"ms_per_sample": 1000 * seconds.sum() / len(data.y)})
+    return pd.DataFrame(rows)
+
+
+def _recipes(recipe: Recipe, grid: Grid) -> list[Recipe]:
+    for name in grid:
+        if name not in SETTINGS or name in ("dataset", "size"):
+            raise InputError(f"{name} cannot be swept: every point must meet the same samples.")
+    if not 1 <= (count := prod(map(len, grid.values()))) <= MAX_POINTS:
+        raise InputError(f"A grid has 1 to {MAX_POINTS} points; this one has {count:,}.")
+    points = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+    return list(dict.fromkeys(replace(recipe, **point) for point in points))
+
+
+def _score_fold(
+    points: list[Recipe],
+    X: np.ndarray,
+    y: np.ndarray,
+    synthetic: Digits,
+    train_rows: np.ndarray,
+    scored: np.ndarray,
+) -> dict[Recipe, tuple[float, float]]:
+    """Each point's accuracy and prediction time. The largest PCA holds all smaller ones."""
+    largest = max(points, key=lambda point: point.pca or 0)
+    samples = training_set(largest, X[train_rows], y[train_rows], synthetic)
+    shared = build_pipeline(replace(largest, metric=None))[:-1]
+    known = shared.fit_transform(samples.X)
+    start = perf_counter()
+    queries, results = shared.transform(X[scored]), {}
+    preparing = perf_counter() - start
+    for size in dict.fromkeys(point.pca for point in points):
+        group = [point for point in points if point.pca == size]
+        pipeline, Z, Q = build_pipeline(group[0]), known[:, :size], queries[:, :size]
+        if largest.metric:
+            Z, Q = pipeline["metric"].fit_transform(Z, samples.y), pipeline["metric"].transform(Q)
+        if isinstance(pipeline[-1], NeighborClassifier):  # one search answers every k
+            knn = clone(pipeline[-1]).set_params(calibrate=False).fit(Z, samples.y)
+            start = perf_counter()
+            answers = knn.predict_each_k(Q, [point.k for point in group])
+            seconds = [perf_counter() - start] * len(group)
+        else:
+            answers, seconds = [], []
+            for point in group:
+                classifier = build_pipeline(point)[-1].fit(Z, samples.y, samples.groups)
+                start = perf_counter()
+                answers.append(classifier.predict(Q))
+                seconds.append(perf_counter() - start)
+        for point, predicted, took in zip(group, answers, seconds, strict=True):
+            results[point] = float(np.mean(predicted == y[scored])), preparing + took
+    return results

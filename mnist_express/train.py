@@ -1,0 +1,95 @@
+"""From a recipe to a stored run. Also `python -m mnist_express.train`."""
+
+import sys
+from dataclasses import asdict
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from mnist_express.artifacts import Artifacts
+from mnist_express.data.datasets import Dataset, load_dataset
+from mnist_express.data.training_set import training_set
+from mnist_express.fitting import check_fits, equip, fit_pipeline
+from mnist_express.model import Model
+from mnist_express.model_file import code_version
+from mnist_express.progress import Progress, part_of, silent
+from mnist_express.publish import publish
+from mnist_express.recipe import Recipe
+from mnist_express.recognition.families import FamilyClassifier
+from mnist_express.recognition.network import NetworkClassifier
+from mnist_express.run import Run, digit_run
+
+
+def train(
+    recipe: Recipe,
+    name: str,
+    store: Artifacts | None = None,
+    progress: Progress = silent,
+    *,
+    kind: str = "train",
+    about: dict[str, Any] | None = None,
+) -> Run:
+    """Fit a recipe, score it once on its data's test part, and store the model and the run."""
+    store = Artifacts(store)
+    store.check_replaceable(name, kind)
+    with store.lock(name, "train", progress):
+        data = load_dataset(recipe.dataset, recipe.size, part_of(progress, 0, 0.05))
+        check_fits(recipe, data.y)
+        start = perf_counter()
+        samples = training_set(recipe, data.X, data.y, progress=part_of(progress, 0.05, 0.55))
+        pipeline = fit_pipeline(recipe, samples, part_of(progress, 0.55, 0.9))
+        model = Model(equip(pipeline, samples, recipe.seed), name)
+        progress("Scoring", 0.9)
+        fitted = perf_counter()
+        probabilities = model.predict_proba(data.X_test)
+        facts = {
+            "data": f"{data.title}, test part",
+            "recipe": asdict(recipe),
+            "code_version": code_version(),
+            "training_samples": np.bincount(samples.y, minlength=10).tolist(),
+            "fit_seconds": fitted - start,
+            "predict_seconds": perf_counter() - fitted,
+            "problems": data.problems,
+            **_inner_workings(model, data, probabilities.argmax(axis=1)),
+        }
+        run = digit_run(
+            name, kind, data.X_test, data.y_test, probabilities, **(about or {}) | facts
+        )
+        progress("Saving", 0.95)
+        return publish(run, store, pipeline)
+
+
+def _inner_workings(model: Model, data: Dataset, predicted: np.ndarray) -> dict[str, Any]:
+    """A network's curves, or the families of a hierarchy and its accuracy beside a flat model."""
+    classifier = model.classifier
+    if isinstance(classifier, NetworkClassifier):
+        return {"curves": classifier.curves_, "best_epoch": classifier.best_epoch_}
+    if not isinstance(classifier, FamilyClassifier):
+        return {}
+    family = np.full(10, -1)
+    family[classifier.classes_] = classifier.family_of_
+    answers = {
+        "hierarchical": predicted,
+        "flat": classifier.flat_.predict(model.embed(data.X_test)),
+    }
+    hierarchy = {
+        "digits": classifier.classes_.tolist(),
+        "tree": classifier.tree_.tolist(),
+        "families": [np.flatnonzero(family == f).tolist() for f in range(family.max() + 1)],
+        "accuracy": [
+            {
+                "model": kind,
+                "family": float(np.mean(family[digits] == family[data.y_test])),
+                "digit": float(np.mean(digits == data.y_test)),
+            }
+            for kind, digits in answers.items()
+        ],
+    }
+    return {"hierarchy": hierarchy}
+
+
+if __name__ == "__main__":
+    from mnist_express.cli import main
+
+    main(["train", *sys.argv[1:]])
