@@ -116,7 +116,7 @@ def _score_fold(
         if largest.metric:
             Z, Q = pipeline["metric"].fit_transform(Z, samples.y), pipeline["metric"].transform(Q)
         if isinstance(pipeline[-1], NeighborClassifier):  # one search answers every k
-            knn = clone(pipeline[-1]).set_params(calibrate=False).fit(Z, samples.y)
+            knn = clone(pipeline[-1]).set_params(calibrate=False).fit(Z, samples.y, samples.groups)
             start = perf_counter()
             answers = knn.predict_each_k(Q, [point.k for point in group])
             seconds = [perf_counter() - start] * len(group)

@@ -5,14 +5,15 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from mnist_express.recognition.calibration import Temperature, held_out
+from mnist_express.recognition.calibration import SYNTHETIC, Temperature, held_out
 from mnist_express.recognition.classifier import NEAR, Assessment, Classifier, class_weights
 from mnist_express.recognition.search import ExactIndex, FastIndex, unit_length
 from mnist_express.recognition.threads import in_chunks
 
 NEIGHBORHOOD = 48  # samples in a second look; its cost grows with the cube
-KERNEL_SHARPNESS = 1.5
-RIDGE = 0.15  # more forgives wrong labels, and blurs fine differences
+KERNEL_SHARPNESS = 1.3
+RIDGE = 0.09  # more forgives wrong labels, and blurs fine differences
+SYNTHETIC_TRUST = 0.25  # less suits the real samples' writers, more suits everyone else
 CHUNK = 512
 
 
@@ -168,7 +169,8 @@ class NeighborClassifier(Classifier):
         scale = -KERNEL_SHARPNESS / np.maximum(between.mean(axis=(1, 2)), 1e-12)[:, None]
         kernel = np.exp(between * scale[:, :, None]) + 1
         labels = self._y[rows]
-        np.einsum("nii->ni", kernel)[:] += RIDGE / self._class_weights[labels]
+        trust = np.where(self._groups[rows] == SYNTHETIC, SYNTHETIC_TRUST, 1)
+        np.einsum("nii->ni", kernel)[:] += RIDGE / (trust * self._class_weights[labels])
         say = np.linalg.solve(kernel, np.exp(to_query * scale)[:, :, None] + 1)[:, :, 0]
         return self._sum_by_class(say, labels)
 
