@@ -1,5 +1,6 @@
 """From a recipe to a fitted scikit-learn Pipeline."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -26,7 +27,7 @@ MAX_TRAINING_SAMPLES = 1_000_000
 
 _FEATURES = {"pixels": PixelFeatures, "gradients": GradientFeatures}
 # The features are a fresh array, so scaling them in place is safe, and halves the memory.
-_SCALERS = {
+_SCALERS: dict[str, Callable[[], object]] = {
     "uniform": UniformScaler,
     "minmax": partial(MinMaxScaler, copy=False),
     "standard": partial(StandardScaler, copy=False),
@@ -41,7 +42,7 @@ _DOING = {
 
 def build_pipeline(recipe: Recipe) -> Pipeline:
     """The recipe's Pipeline, unfitted. It takes canonical digits."""
-    steps = [("features", _FEATURES[recipe.features]())]
+    steps: list[tuple[str, object]] = [("features", _FEATURES[recipe.features]())]
     if recipe.scaler != "none":
         steps.append(("scaler", _SCALERS[recipe.scaler]()))
     if recipe.pca:
@@ -75,7 +76,7 @@ def check_fits(recipe: Recipe, y: np.ndarray) -> None:
     """Refuse a recipe that cannot be fitted on samples with these labels, before any work."""
     synthetic = np.arange(recipe.synthetic) % 10
     rows = chosen_rows(recipe, y, synthetic)
-    real, classes = np.sum(rows < len(y)), len(np.unique(np.r_[y, synthetic][rows]))
+    real, classes = int(np.sum(rows < len(y))), len(np.unique(np.r_[y, synthetic][rows]))
     samples = len(rows) + real * recipe.copies * bool(recipe.augment)
     knn = recipe.classifier == "knn"
     needs_validation = not knn or recipe.families

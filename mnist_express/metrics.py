@@ -43,7 +43,7 @@ def compute_confusion_matrix(
 def weakest_classes(
     cm: ArrayLike, labels: Sequence[Hashable], top_k: int = 3
 ) -> tuple[dict[Any, float | None], list[tuple[Any, float]]]:
-    """Recall by label, and the `top_k` labels with the lowest, as `(label, recall)`, worst first."""
+    """Recall by label, and the `top_k` lowest as `(label, recall)`, worst first."""
     cm = np.asarray(cm)
     if cm.shape != (len(labels), len(labels)):
         raise ValueError(f"Expected a matrix with a row and a column a label, got {cm.shape}.")

@@ -129,6 +129,11 @@ class Model:
         model.lesson_labels = np.array(labels, int)
         return model
 
+    @property
+    def lessons_version(self) -> int:
+        """Changes whenever the lessons do."""
+        return hash((self._lessons.tobytes(), self.lesson_labels.tobytes()))
+
     def distance_to_lessons(self, X: np.ndarray) -> np.ndarray:
         return self._to_lessons(self.embed(X)).min(axis=1, initial=np.inf)
 

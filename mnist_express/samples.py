@@ -70,7 +70,7 @@ class Samples:
         self._files.pop(name, None)
 
     def add_files(self, files: Files) -> list[str]:
-        """Import a folder or ZIP with a subfolder a digit. Returns a line for each file left out."""
+        """Import files in a subfolder a digit. Returns a line for each that was left out."""
         problems: list[str] = []
         for name, label in labelled_pictures(files, problems):
             try:

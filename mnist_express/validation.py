@@ -201,8 +201,8 @@ def _leave_one_out(
 
 
 def _shared_note(recipe: Recipe) -> str:
-    uses = {"scaler": recipe.scaler != "none", "PCA": recipe.pca}
-    uses |= {"resampling": recipe.rare or recipe.balance != "none", "calibration": True}
+    uses = {"scaler": recipe.scaler != "none", "PCA": bool(recipe.pca)}
+    uses |= {"resampling": bool(recipe.rare) or recipe.balance != "none", "calibration": True}
     return (
         f"Leave-one-out shares one {', one '.join(part for part, used in uses.items() if used)}, "
         "fitted on all samples. No sample, nor a copy of it, voted for itself."

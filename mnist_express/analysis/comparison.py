@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import bdtr
 
 from mnist_express.analysis.confusions import SIGNIFICANCE, matrix_cells, samples
-from mnist_express.analysis.scores import summary
+from mnist_express.analysis.scores import per_class, summary
 from mnist_express.errors import InputError
 from mnist_express.run import Run
 
@@ -41,6 +41,13 @@ def side_by_side(before: Run, after: Run) -> pd.DataFrame:
         for run in (before, after)
     ]
     return pd.concat(rows).set_index("run").reset_index()
+
+
+def classes_side_by_side(before: Run, after: Run) -> pd.DataFrame:
+    """Each label's recall and F1 in both runs."""
+    tables = [per_class(run)[["label", "recall", "f1"]] for run in (before, after)]
+    table = tables[0].merge(tables[1], "outer", on="label", suffixes=("_before", "_after"))
+    return table[["label", "recall_before", "recall_after", "f1_before", "f1_after"]]
 
 
 def matrix_difference(before: Run, after: Run) -> pd.DataFrame:

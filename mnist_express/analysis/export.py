@@ -34,17 +34,19 @@ def confusion_png(run: Run) -> bytes:
     shade = errors / max(errors.max(), 1)
     colours = colormaps["Oranges"](shade)
     colours[errors == 0], colours[np.diag_indices(size)] = 1, (0.86, 0.89, 0.93, 1)
-    margin, plain = 0.09 + 0.011 * max(map(len, names)), {"parse_math": False}
+    margin = 0.09 + 0.011 * max(map(len, names))
     figure = Figure(figsize=(6.4, 6.4), dpi=100)
     axes = figure.add_axes((margin, margin, 0.97 - margin, 0.92 - margin))
     axes.pcolormesh(*[np.arange(size + 1) - 0.5] * 2, colours)
     axes.invert_yaxis()
     ticks = range(0, size, -(-size // NUMBERED_CLASSES))
     shown = [names[tick] for tick in ticks]
-    axes.set_xticks(ticks, shown, rotation=90 * (margin > 0.12), **plain)
-    axes.set_yticks(ticks, shown, **plain)
+    axes.set_xticks(ticks, shown, rotation=90 * (margin > 0.12), parse_math=False)
+    axes.set_yticks(ticks, shown, parse_math=False)
     axes.set(xlabel="Predicted", ylabel="True")
-    axes.set_title(f"{run.name}: {errors.sum():,} errors in {len(run):,} samples", y=1, **plain)
+    axes.set_title(
+        f"{run.name}: {errors.sum():,} errors in {len(run):,} samples", y=1, parse_math=False
+    )
     for row, column in np.argwhere(run.matrix) if size <= NUMBERED_CLASSES else []:
         colour, count = "white" if shade[row, column] > 0.6 else "black", run.matrix[row, column]
         style = {"color": colour, "size": min(90 / size, 11), "ha": "center", "va": "center"}

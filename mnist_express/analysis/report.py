@@ -53,7 +53,8 @@ def findings(run: Run) -> list[str]:
         weak = present.loc[present.recall.idxmin()]
         were = "was" if weak.fn == 1 else "were"
         said.append(
-            f"{weak.label} is the weakest {run.noun}: {weak.fn:,} of {weak.support:,} {were} missed."
+            f"{weak.label} is the weakest {run.noun}: "
+            f"{weak.fn:,} of {weak.support:,} {were} missed."
         )
         top = confusions(run).iloc[0]
         said.append(

@@ -65,7 +65,7 @@ def _details(run: Run, threshold: float) -> Iterator[str]:
             )
     if reading := run.about.get("reading"):
         yield _row("Statuses", ", ".join(f"{n:,} {s}" for s, n in reading["statuses"].items() if n))
-    if run.presence is not None:
+    if reading and run.presence is not None:
         right = f"{reading['whole_right']:.2%} of {reading['pictures']:,} wholly right"
         yield _row("Numbers", f"{right}, digit error rate {reading['digit_error_rate']:.2%}")
         yield f"Digits present in each picture, from a probability of {threshold:g}:"

@@ -130,7 +130,7 @@ def _wrapper_depth(files: Files) -> int:
     while folders and all(len(folder) > depth + 1 for folder in folders):
         names = {folder[depth] for folder in folders}
         inner_labels = all(_LABEL.fullmatch(folder[depth + 1]) for folder in folders)
-        if len(names) > 1 or (_LABEL.fullmatch(*names) and not inner_labels):
+        if len(names) > 1 or (_LABEL.fullmatch(min(names)) and not inner_labels):
             break
         depth += 1
     return depth

@@ -38,7 +38,7 @@ def shear(picture: np.ndarray, slope: float, rng: Rng) -> np.ndarray:
 def elastic(picture: np.ndarray, pixels: float, rng: Rng) -> np.ndarray:
     knots = rng.normal(0, pixels, (4, 4, 2)).astype(np.float32)
     field = cv2.resize(knots, picture.shape, interpolation=cv2.INTER_CUBIC)
-    places = np.dstack(np.indices(picture.shape, np.float32)[::-1])
+    places = np.indices(picture.shape, np.float32)[::-1].transpose(1, 2, 0)
     return cv2.remap(picture, places + field, None, cv2.INTER_LINEAR)
 
 

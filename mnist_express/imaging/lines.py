@@ -79,7 +79,7 @@ def _attach(short: list[Mark], rows: list[list[Mark]], height: float) -> list[Ma
     """Add each short mark to the row beside it. Returns those that are beside none."""
     owners = [row for row in rows for _ in row]
     left, top, right, bottom = _boxes([mark for row in rows for mark in row])
-    strays = []
+    strays: list[Mark] = []
     for mark in short:
         across = np.maximum(np.maximum(left - mark.right, mark.left - right), 0)
         down = np.maximum(np.maximum(top - mark.bottom, mark.top - bottom), 0)

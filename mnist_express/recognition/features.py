@@ -63,11 +63,11 @@ def _pooled_directions(tower: np.ndarray) -> np.ndarray:
         gradient.reshape(-1, SIDE, SIDE)[:, :: SIDE - 1] = 0  # these rows saw the next digit
     # A gradient is the sum of a part along an axis and a part along a diagonal.
     ax, ay, left, up = np.abs(gx), np.abs(gy), -gx, -gy
-    parts = [(np.subtract, a, b) for a, b in [(gx, ay), (left, ay), (gy, ax), (up, ax)]]
-    parts += [(np.minimum, a, b) for a in (gx, left) for b in (gy, up)]
+    axes = [(np.subtract, a, b) for a, b in [(gx, ay), (left, ay), (gy, ax), (up, ax)]]
+    diagonals = [(np.minimum, a, b) for a in (gx, left) for b in (gy, up)]
     plane, zero = np.empty_like(gx), np.zeros_like(gx)
     pooled = np.empty((DIRECTIONS, len(tower), GRID), np.float32)
-    for out, (combine, a, b) in zip(pooled, parts, strict=True):
+    for out, (combine, a, b) in zip(pooled, axes + diagonals, strict=True):
         np.matmul(np.maximum(combine(a, b, out=plane), zero, out=plane), _POOL.T, out=out)
     pooled[4:] *= np.float32(np.sqrt(2))
     grid = (pooled.reshape(-1, SIDE * GRID) @ _POOL_ROWS).reshape(DIRECTIONS, -1, GRID * GRID)

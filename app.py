@@ -1,0 +1,5 @@
+"""The entry for hosting: `streamlit run app.py`."""
+
+from mnist_express.ui.navigation import show
+
+show()

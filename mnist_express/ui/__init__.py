@@ -1,0 +1,1 @@
+"""The pages. Only here is Streamlit imported."""

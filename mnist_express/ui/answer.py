@@ -1,0 +1,89 @@
+"""A reading as Draw and Read show it, and the control that corrects it."""
+
+from html import escape
+
+import streamlit as st
+
+from mnist_express.model import Model
+from mnist_express.reading import BY_DOUBT, Digit, Reading
+from mnist_express.ui import markup, session
+from mnist_express.ui.markup import percent
+from mnist_express.ui.widgets import explaining, remembered_choice
+
+
+def choose_model() -> str:
+    return remembered_choice("Model", session.model_names(), "model", "express")
+
+
+def taught_model(name: str) -> Model:
+    return session.samples().teach(session.model(name))
+
+
+def headline(reading: Reading, prompt: str) -> str:
+    """The answer, as an element that screen readers announce."""
+    title, remark = _in_words(reading) if reading.digits else (prompt, "")
+    text = escape(reading.text)
+    size = "mx-long" if len(reading.text) > 8 else ""
+    return (
+        f'<div class="mx-answer mx-{reading.status}" role="status" data-answer="{text}" '
+        f'data-status="{reading.status}"><strong class="{size}">{text}</strong>'
+        f"<div><b>{escape(title)}</b><span>{escape(remark)}</span></div></div>"
+    )
+
+
+def reasons(digit: Digit, model: Model) -> str:
+    bars = markup.probability_bars({str(d): p for d, p in enumerate(digit.probabilities)})
+    return markup.row(
+        markup.block("Probabilities", bars),
+        markup.block(
+            "What it saw",
+            f'<img class="mx-seen" src="{markup.data_uri(digit.picture)}" alt="28 by 28 pixels">',
+        ),
+        markup.block("Nearest neighbours", markup.neighbor_tiles(model.neighbors(digit.picture))),
+    )
+
+
+def most_doubtful(reading: Reading) -> int:
+    doubt = [(BY_DOUBT.index(digit.status), -digit.confidence) for digit in reading.digits]
+    return doubt.index(max(doubt))
+
+
+def teach_control(digit: Digit) -> None:
+    def teach() -> None:
+        label, st.session_state.teach = st.session_state.teach, None
+        with explaining(st.toast):
+            if label is not None:
+                session.samples().add(digit.ink, label)
+                st.toast(f"Learned: that was a {label}. It is under Improve, Your samples.")
+
+    kept = "on this computer" if session.is_owner() else "in this browser tab only"
+    about = f"Your correction counts at once, and is kept {kept}."
+    st.pills("Wrong? That was a…", range(10), key="teach", on_change=teach, help=about)
+
+
+def _in_words(reading: Reading) -> tuple[str, str]:
+    digit = reading.digits[most_doubtful(reading)]
+    best, second, *_ = digit.guesses
+    sure = percent(digit.confidence)
+    close = digit.probabilities[second] >= 0.03
+    if len(reading.digits) > 1:
+        return {
+            "ok": ("Sure of every digit", f"The least certain is {sure} likely."),
+            "unsure": (
+                f"Unsure: {best} or {second}" if close else f"Unsure about the {best}",
+                "Choose a box to see why.",
+            ),
+            "not_a_digit": ("Not all of this is digits", "A ? stands for a mark that is none."),
+        }[reading.status]
+    return {
+        "ok": (f"That is {'an' if best == 8 else 'a'} {best}", f"{sure} likely."),
+        "unsure": (
+            (f"Unsure: {best} or {second}", f"{best} is {sure} likely.")
+            if close
+            else (f"Unsure: perhaps {best}", "It is unlike the digits that the model knows.")
+        ),
+        "not_a_digit": (
+            "That does not look like a digit",
+            f"If it is one, the best guess is {best}.",
+        ),
+    }[reading.status]

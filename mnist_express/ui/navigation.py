@@ -1,0 +1,42 @@
+"""The pages, and what they share."""
+
+from pathlib import Path
+
+import streamlit as st
+
+HERE = Path(__file__).parent
+
+SECTIONS = {
+    "": {"draw": "Draw", "read": "Read", "errors": "Errors"},
+    "Analyse": {
+        "scores": "Scores",
+        "confidence": "Confidence",
+        "map": "Map",
+        "robustness": "Robustness",
+        "compare": "Compare",
+        "labels": "Labels",
+        "data": "Your data",
+    },
+    "Improve": {"train": "Train", "samples": "Your samples"},
+}
+
+
+def page_file(name: str) -> Path:
+    return HERE / "views" / f"{name}.py"
+
+
+def show() -> None:
+    st.set_page_config(page_title="MNIST Express", page_icon=HERE / "icon.png", layout="wide")
+    st.html(HERE / "style.css")
+    pages = {
+        section: [
+            st.Page(page_file(name), title=title, default=name == "draw")
+            for name, title in titles.items()
+        ]
+        for section, titles in SECTIONS.items()
+    }
+    page = st.navigation(pages, position="top")
+    from mnist_express.ui.widgets import explaining  # after the frame is up: the import is slow
+
+    with explaining():
+        page.run()

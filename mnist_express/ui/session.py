@@ -1,0 +1,161 @@
+"""What a browser tab may do, and the models, runs and samples that it sees."""
+
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+import streamlit as st
+
+from mnist_express.artifacts import Artifacts
+from mnist_express.catalog import load_model, load_run
+from mnist_express.errors import InputError
+from mnist_express.model import Model
+from mnist_express.progress import Progress
+from mnist_express.publish import publish
+from mnist_express.recipe import PRESETS
+from mnist_express.run import KINDS_WITH_A_MODEL, Run
+from mnist_express.samples import Samples, stored_samples
+from mnist_express.table_cache import cached_table
+from mnist_express.ui.jobs import once
+
+Result = TypeVar("Result")
+
+VISITOR_RUNS = 4  # kept in a tab; the oldest makes room
+
+_models: dict[Path, tuple[int, Model]] = {}
+_analyses: WeakKeyDictionary[Run, dict[Any, Any]] = WeakKeyDictionary()
+
+
+def is_owner() -> bool:
+    """A request that came through a proxy, or under a foreign name, is a visitor's."""
+    mode, headers = os.environ.get("MNIST_EXPRESS_OWNER"), st.context.headers
+    host = urlsplit("//" + headers.get("Host", "localhost")).hostname or ""
+    proxied = any(name in headers for name in ("X-Forwarded-For", "Forwarded", "X-Real-Ip"))
+    local = host in ("localhost", "::1") or host.replace(".", "").isdigit()
+    return mode == "everyone" or (mode == "local" and local and not proxied)
+
+
+def samples() -> Samples:
+    if is_owner():
+        return _stored_samples(Artifacts().root)
+    return st.session_state.setdefault("own_samples", Samples({}))
+
+
+def model(name: str = "express") -> Model:
+    """A stored model without lessons, trained or rebuilt if need be, and shared by all tabs."""
+    store = Artifacts()
+    report = store.path(name, "report")
+
+    def version() -> int:
+        return report.stat().st_mtime_ns if report.exists() else 0
+
+    def load(progress: Progress) -> Model:
+        for other in [path for path in _models if path != store.path("express", "report")]:
+            del _models[other]  # memory holds express and one more
+        loaded = load_model(name, store, taught=False, progress=progress)
+        _models[report] = version(), loaded
+        return loaded
+
+    loaded_at, loaded = _models.get(report, (None, None))
+    if loaded is not None and loaded_at == version():
+        return loaded
+    title = "Loading the model" if version() else "Training the model, this once"
+    return once(report, title, load)
+
+
+def model_names() -> list[str]:
+    reports, _ = Artifacts().reports()
+    stored = [name for name, report in reports.items() if report["kind"] in KINDS_WITH_A_MODEL]
+    return list(dict.fromkeys(["express", *stored]))
+
+
+def own_model(run: Run) -> Model | None:
+    """The model that made a run's predictions, if it is still there."""
+    name = run.about.get("model")
+    try:
+        if run.kind in KINDS_WITH_A_MODEL:
+            return model(run.name)
+        if name and Artifacts().report(name)["id"] == run.about.get("model_id"):
+            return model(name)
+    except InputError:
+        pass  # its data is gone; the run's own predictions still open
+    return None
+
+
+def run_names() -> tuple[list[str], list[str]]:
+    """The names of this tab's runs and the stored ones, and a line for each that is damaged."""
+    reports, problems = Artifacts().reports()
+    return list(dict.fromkeys(["express", *reversed(_own_runs()), *reports])), problems
+
+
+def run(name: str) -> Run:
+    if name in _own_runs():
+        return _own_runs()[name]
+    store = Artifacts()
+    if name in PRESETS and not store.has(name):
+        once(
+            (store.root, name),
+            f"Training {name}, this once",
+            lambda p: load_run(name, store, progress=p),
+        )
+    return _stored_run(store.root, name, store.report(name)["id"])
+
+
+def keep(new: Run) -> None:
+    """Store the owner's run. A visitor's stays with the tab."""
+    if is_owner():
+        publish(new, Artifacts())
+        return
+    runs = _own_runs()
+    runs.pop(new.name, None)
+    runs[new.name] = new
+    if len(runs) > VISITOR_RUNS:
+        del runs[next(iter(runs))]
+
+
+def analysed(analysis: Callable[..., Result], of: Run, *arguments: Any) -> Result:
+    """`analysis(of, *arguments)`, remembered for as long as the run is in memory."""
+    known = _analyses.setdefault(of, {})
+    key = analysis, *(a.run_id if isinstance(a, Model) else a for a in arguments)
+    if key not in known:
+        known[key] = analysis(of, *arguments)
+    return known[key]
+
+
+def computed_once(
+    of: Run, what: str, by: Model, title: str, work: Callable[[Progress], pd.DataFrame]
+) -> pd.DataFrame:
+    """A slow table, computed behind a progress bar. A stored run's is kept on disk too."""
+    known, key = _analyses.setdefault(of, {}), (what, by.run_id)
+    store, private = Artifacts(), of.name in _own_runs()
+
+    def compute(progress: Progress) -> pd.DataFrame:
+        version = of.id + by.run_id
+        table = (
+            work(progress)
+            if private
+            else cached_table(store, of.name, what, version, lambda: work(progress))
+        )
+        known[key] = table
+        return table
+
+    return known[key] if key in known else once((of.id, key), title, compute)
+
+
+def _own_runs() -> dict[str, Run]:
+    return st.session_state.setdefault("own_runs", {})
+
+
+@lru_cache(maxsize=3)
+def _stored_run(root: Path, name: str, run_id: str) -> Run:
+    return Artifacts(root).load(name)
+
+
+@lru_cache(maxsize=1)
+def _stored_samples(root: Path) -> Samples:
+    return stored_samples(Artifacts(root))

@@ -1,0 +1,1 @@
+"""One script a page. Each reads from top to bottom like its screen."""

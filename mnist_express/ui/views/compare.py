@@ -1,0 +1,93 @@
+"""What did my change do?"""
+
+import streamlit as st
+
+from mnist_express.analysis.comparison import (
+    changed_samples,
+    classes_side_by_side,
+    matrix_difference,
+    mcnemar,
+    pairing,
+    side_by_side,
+)
+from mnist_express.ui import session
+from mnist_express.ui.markup import plain
+from mnist_express.ui.matrix import chosen_cell, show_matrix
+from mnist_express.ui.training_view import show_training
+from mnist_express.ui.widgets import download, gallery, lead, provenance, remembered_choice, table
+
+names, _ = session.run_names()
+st.title("What did my change do?", anchor=False)
+left, right, shortcuts = st.columns([1, 1, 2], vertical_alignment="bottom")
+with right:
+    after_name = remembered_choice("After", names, "run", "express")
+with left:
+    other = next((name for name in names if name != after_name), after_name)
+    before_name = remembered_choice("Before", names, "before", other)
+with shortcuts, st.container(horizontal=True):
+    for first, second in [("plain", "pca"), ("textbook", "express")]:
+        pair = {"before": first, "run": second}
+        st.button(f"{first} against {second}", on_click=st.query_params.from_dict, args=(pair,))
+if before_name == after_name:
+    st.info("Choose two different runs, or one of the pairs above, which are trained if missing.")
+    st.stop()
+
+before, after = session.run(before_name), session.run(after_name)
+st.caption(plain(f"{provenance(before)} {provenance(after)}"))
+paired = pairing(before, after) is not None
+if paired:
+    lead(mcnemar(before, after).verdict[0])
+    by_order = before.keys is None or after.keys is None
+    st.caption(
+        "McNemar's test, which looks only at the samples that one run gets right and the other not."
+        + " One run has no pictures, so the samples are paired by their order." * by_order
+    )
+else:
+    lead(
+        "These runs were scored on different samples, so they are not paired.",
+        "A difference between them may come from the data rather than from the model.",
+    )
+columns = [
+    "run",
+    "samples",
+    "errors",
+    "accuracy",
+    "balanced_accuracy",
+    "cross_entropy",
+    "ms_per_sample",
+]
+table(side_by_side(before, after), "comparison", columns)
+show_training(after)
+
+
+@st.fragment
+def differences() -> None:
+    cells, changed = matrix_difference(before, after), changed_samples(before, after)
+    cell = chosen_cell(list(cells.true))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.subheader("The change in each cell", anchor=False)
+        st.caption("Blue is fewer errors, orange more. Click a cell to see its digits.")
+        show_matrix(cells, cells.change, "+", cell)
+        download(cells, "difference")
+    with right:
+        if cell:
+            moved = (changed.before == cell[1]) | (changed.predicted == cell[1])
+            changed = changed[(changed.true == cell[0]) & moved]
+        counts = changed.change.value_counts()
+        change = st.segmented_control(
+            "Digits, each with its label and the wrong answer",
+            ["fixed", "broken"],
+            default="fixed",
+            required=True,
+            key="change",
+            format_func=lambda kind: f"{counts.get(kind, 0):,} {kind}",
+        )
+        wrong_answer = "before" if change == "fixed" else "predicted"
+        gallery(after, changed[changed.change == change], "changed", wrong_answer)
+
+
+if paired:
+    differences()
+st.subheader(f"By {after.noun}", anchor=False)
+table(classes_side_by_side(before, after), "classes")

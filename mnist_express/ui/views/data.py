@@ -1,0 +1,79 @@
+"""Bring labelled data to score a model on, or another classifier's predictions."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from mnist_express.artifacts import Artifacts
+from mnist_express.data.datasets import open_files
+from mnist_express.data.files import Files, uploaded_files
+from mnist_express.errors import about
+from mnist_express.evaluate import evaluate
+from mnist_express.import_predictions import import_predictions
+from mnist_express.progress import Progress
+from mnist_express.recipe import PRESETS, slug
+from mnist_express.run import Run
+from mnist_express.ui import answer, session
+from mnist_express.ui.jobs import Job
+from mnist_express.ui.markup import plain
+from mnist_express.ui.navigation import page_file
+from mnist_express.ui.widgets import explaining
+
+
+def unused(name: str) -> str:
+    """An upload never replaces a run: two files of one name may hold different data."""
+    taken = {*session.run_names()[0], *PRESETS}
+    names = (name if count == 1 else f"{name}-{count}" for count in range(1, len(taken) + 1000))
+    return next(name for name in names if name not in taken and not Artifacts().has(name))
+
+
+def make_run(title: str, work: Callable[[Progress], Run]) -> None:
+    with explaining():
+        with about(title):
+            run = Job(work).result("Working")
+        session.keep(run)
+        if not (problems := run.about.get("problems")):
+            st.switch_page(page_file("errors"), query_params={"run": run.name})
+        lines = "".join(f"\n- {plain(problem)}" for problem in problems[:20])
+        st.warning(f"{len(problems):,} files could not be read. The others were scored.\n{lines}")
+        st.page_link(page_file("errors"), label="See the errors", query_params={"run": run.name})
+
+
+st.title("Bring your own data or model", anchor=False)
+where = "stored with the other runs" if session.is_owner() else "kept in this browser tab only"
+st.caption(f"Either makes a run that the analysis pages can open. It is {where}.")
+left, right = st.columns(2, gap="medium", border=True)
+
+with left:
+    st.subheader("Score a model on your digits", anchor=False)
+    uploads = st.file_uploader(
+        "A ZIP with a subfolder a label, a CSV (label,pixel0,…), an NPZ, or a pair of IDX files",
+        accept_multiple_files=True,
+    )
+    path = st.text_input("Or a folder or file on this computer") if session.is_owner() else ""
+    model_name = answer.choose_model()
+    if st.button("Score", type="primary", disabled=not (uploads or path)):
+        model, local = answer.taught_model(model_name), Path(path.strip()).expanduser()
+        title = uploads[0].name if uploads else local.name
+        contents = {upload.name: upload.getvalue() for upload in uploads}
+        files: Callable[[], Files] = (
+            partial(uploaded_files, contents) if uploads else partial(open_files, local)
+        )
+        name = unused(f"{model_name}-on-{slug(Path(title).stem)}")
+        make_run(title, lambda progress: evaluate(files(), model, name, title, progress))
+
+with right:
+    st.subheader("Analyse your own classifier", anchor=False)
+    upload = st.file_uploader("A CSV of its predictions")
+    st.code("y_true,y_pred,index,p_0,p_1,…,p_9\n7,7,0,0.001,0.002,…,0.004", language=None)
+    st.caption(
+        "Only y_true and y_pred are needed, and labels need not be digits. Probabilities open the "
+        "confidence pages. An index into MNIST's test set brings the pictures."
+    )
+    if st.button("Analyse", type="primary", disabled=not upload) and upload:
+        name = unused(slug(Path(upload.name).stem))
+        make_run(
+            upload.name, partial(import_predictions, upload.getvalue(), name, upload.name, None)
+        )

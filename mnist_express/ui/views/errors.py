@@ -1,0 +1,101 @@
+"""Where does it fail? From the confusion matrix to the digits in it."""
+
+import numpy as np
+import streamlit as st
+
+from mnist_express.analysis.confusions import cell_samples, confusions, matrix_cells, samples
+from mnist_express.analysis.report import counted, findings
+from mnist_express.analysis.scores import per_class, summary
+from mnist_express.analysis.slices import error_by_slice, slice_numbers
+from mnist_express.ui import charts, markup
+from mnist_express.ui.charts import category, layer, number
+from mnist_express.ui.markup import percent, plain
+from mnist_express.ui.matrix import chosen_cell, show_matrix
+from mnist_express.ui.session import analysed
+from mnist_express.ui.widgets import download, explaining, gallery, lead, run_page, table
+
+VIEWS = {"Counts": ("count", ""), "% by row": ("of_row", "%"), "% by column": ("of_column", "%")}
+
+run = run_page("Where does it fail?")
+scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
+lead(*analysed(findings, run)[:2])
+weakest = classes[classes.fn > 0].sort_values("recall", kind="stable").head(3)
+interval = f"95% interval {percent(scores.accuracy_low, 2)} to {percent(scores.accuracy_high, 2)}"
+numbers = {
+    "Accuracy": (percent(scores.accuracy, 2), interval),
+    "Errors": (f"{scores.errors:,.0f}", f"of {counted(len(run), 'sample')}"),
+    "Weakest": (
+        ", ".join(weakest.label) or markup.DASH,
+        "recall " * len(weakest[:1]) + ", ".join(map(percent, weakest.recall)),
+    ),
+}
+st.html(markup.figures(numbers))
+
+
+@st.fragment
+def matrix_and_digits() -> None:
+    cells, cell = analysed(matrix_cells, run), chosen_cell(list(classes.label))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        view = st.segmented_control(
+            "Confusion matrix",
+            list(VIEWS),
+            default="Counts",
+            required=True,
+            help="By row the diagonal is recall; by column it is precision.",
+        )
+        show_matrix(cells, cells[VIEWS[view][0]], VIEWS[view][1], cell)
+        download(cells, "matrix")
+    with right, explaining():
+        found = cell_samples(run, *cell or ())
+        what = f"True {cell[0]}, read as {cell[1]}" if cell else "All errors"
+        st.subheader(plain(f"{what}: {counted(len(found), 'sample')}"), anchor=False)
+        order = "Most confident first. " * (run.probabilities is not None)
+        st.caption(
+            order
+            + ("Click the cell again for all errors." if cell else "Click a cell to see its own.")
+        )
+        gallery(run, found, "cell")
+
+
+@st.fragment
+def slices() -> None:
+    found = analysed(error_by_slice, run)
+    worst = found.iloc[0]
+    lead(
+        f"The worst slice is {worst.trait}, {worst['slice']}: {percent(worst.error_rate)} wrong, "
+        f"against {percent(1 - scores.accuracy)} overall.",
+        "That is more than chance explains." if worst.worse else "Chance could explain that.",
+    )
+    y = number("error_rate", form="%", domain=[0, found.error_rate.max()])
+    for column, (trait, own) in zip(st.columns(4), found.groupby("trait"), strict=True):
+        x = category("slice", str(trait).capitalize(), axis={"labelAngle": -35})
+        with column:
+            charts.show(
+                layer(own.sort_values("fifth"), "bar", {"color": charts.ORANGE}, x=x, y=y),
+                height=240,
+            )
+    table(found, "slices", ["trait", "slice", "samples", "errors", "error_rate", "worse"], rows=4)
+    names = (found.trait + ", " + found["slice"]).tolist()
+    if name := st.selectbox("Show the errors in a slice", names, index=None, width=420):
+        chosen = found.iloc[names.index(name)]
+        within = analysed(slice_numbers, run)[chosen.trait] == chosen.fifth
+        gallery(run, samples(run, np.flatnonzero(within & run.wrong)), "slice")
+
+
+matrix_and_digits()
+left, right = st.columns(2, gap="medium")
+with left:
+    st.subheader(f"Recall by {run.noun}", anchor=False, help=markup.TERMS["Recall"])
+    axes = {"x": category("label"), "y": number("recall", form="%", zero=False, domainMax=1)}
+    charts.show(layer(classes, "circle", {"size": 130, "opacity": 1}, **axes))
+with right:
+    st.subheader("The commonest confusions", anchor=False)
+    columns = ["true", "predicted", "count", "of_row", "expected", "recurs"]
+    table(analysed(confusions, run), "confusions", columns, rows=6)
+if scores.errors:
+    st.subheader(
+        "By kind of handwriting", anchor=False, help="Each trait splits the run into fifths."
+    )
+    with explaining(st.info):
+        slices()

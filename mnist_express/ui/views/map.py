@@ -1,0 +1,119 @@
+"""What does the model see?"""
+
+import pandas as pd
+import streamlit as st
+
+from mnist_express.analysis.feature_map import explained_variance, feature_map, place_on_map
+from mnist_express.analysis.report import counted
+from mnist_express.model import Model
+from mnist_express.progress import Progress
+from mnist_express.run import Run
+from mnist_express.ui import charts, markup, session
+from mnist_express.ui.charts import layer, number
+from mnist_express.ui.markup import percent, plain
+from mnist_express.ui.widgets import download, explaining, gallery, lead, run_page
+
+
+def map_of(run: Run, model: Model, method: str) -> pd.DataFrame:
+    def work(progress: Progress) -> pd.DataFrame:
+        progress("It takes a few seconds", 0.3)
+        return feature_map(run, model, "tsne")
+
+    if method == "PCA":
+        return session.analysed(feature_map, run, model)
+    return session.computed_once(run, "tsne", model, "Laying out the map, this once", work)
+
+
+def map_chart(points: pd.DataFrame, drawn: pd.DataFrame | None) -> charts.Spec:
+    axes = {"x": number("x") | {"axis": None}, "y": number("y") | {"axis": None}}
+    tooltip = [{"field": field} for field in ("image", "sample", "true", "predicted")]
+    colour = {
+        "field": "true",
+        "type": "nominal",
+        "legend": None,
+        "scale": {"range": charts.CLASSES},
+    }
+    digits = {
+        "mark": {"type": "text", "fontSize": 12, "fontWeight": "bold"},
+        "encoding": {**axes, "text": {"field": "true"}, "color": colour, "tooltip": tooltip},
+        "params": [{"name": "area", "select": "interval"}],
+    }
+    ring = {"size": 230, "color": "#e0245e", "strokeWidth": 1.8, "tooltip": None}
+    layers = [layer(points[points.wrong], "point", ring, **axes), digits]
+    if drawn is not None:
+        diamond = {
+            "shape": "diamond",
+            "size": 420,
+            "filled": True,
+            "fill": "#ffd400",
+            "stroke": "#000",
+        }
+        layers.append(
+            layer(drawn, "point", diamond | {"opacity": 1, "tooltip": "Your drawing"}, **axes)
+        )
+    return {"layer": layers, "height": 520}
+
+
+@st.fragment
+def map_and_selection(run: Run, model: Model) -> None:
+    about = "PCA keeps the two widest directions. t-SNE keeps neighbours together, not distances."
+    method = st.segmented_control(
+        "Map by", ["PCA", "t-SNE"], default="PCA", required=True, help=about
+    )
+    points, drawn = map_of(run, model, method), st.session_state.get("last_drawn")
+    lead(
+        "Digits that lie close together look alike to the model.",
+        f"Shown: {counted(len(points), 'sample')}, "
+        f"with {counted(int(points.wrong.sum()), 'error')} "
+        "ringed.",
+        "The yellow diamond is your last drawing." * (drawn is not None),
+    )
+    place = None if drawn is None else place_on_map(points, run, model, drawn[None])
+    images = [markup.data_uri(picture) for picture in run.pictures_of(points["sample"].values)]
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        data = points[["sample", "true", "predicted", "x", "y"]].assign(image=images)
+        key = f"map_{run.id}_{method}"
+        event = st.vega_lite_chart(data, map_chart(points, place), on_select="rerun", key=key)
+        download(points, "map")
+    with right:
+        if area := event.selection.get("area"):
+            within = points[
+                points.x.between(*sorted(area["x"])) & points.y.between(*sorted(area["y"]))
+            ]
+            st.subheader(f"Selected: {counted(len(within), 'sample')}", anchor=False)
+            gallery(run, within.sort_values("wrong", ascending=False, kind="stable"), "selection")
+        else:
+            st.info("Point at a digit to see its picture. Drag over an area to open its gallery.")
+
+
+run = run_page("What does the model see?")
+with explaining(st.info):
+    run.pictures_of(0)
+    model = session.own_model(run)
+    if model is None:
+        model = session.model()
+        st.caption("This run keeps no model, so this is the feature space of express.")
+    map_and_selection(run, model)
+
+    st.subheader("What the principal components hold", anchor=False)
+    if (variance := explained_variance(model)).empty:
+        st.caption(f"{plain(model.name)} uses no PCA.")
+    else:
+        first, total = variance.cumulative.iloc[:2].iloc[-1], variance.cumulative.iloc[-1]
+        st.caption(
+            f"The first two hold {percent(first)} of the variance, "
+            f"all {len(variance)} {percent(total)}."
+        )
+        x = number("component", form="d")
+        charts.show(
+            layer(variance, "bar", x=x, y=number("share", "Share of the variance", "%")),
+            layer(
+                variance,
+                "line",
+                {"color": charts.ORANGE},
+                x=x,
+                y=number("cumulative", "Share of the variance", "%"),
+            ),
+        )
+        download(variance, "variance")

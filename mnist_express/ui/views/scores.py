@@ -1,0 +1,81 @@
+"""How good is it?"""
+
+import streamlit as st
+
+from mnist_express.analysis.presence import digit_presence
+from mnist_express.analysis.report import findings
+from mnist_express.analysis.scores import (
+    at_thresholds,
+    averages,
+    curve_areas,
+    per_class,
+    summary,
+    threshold_curve,
+)
+from mnist_express.ui import charts, markup
+from mnist_express.ui.charts import layer, number
+from mnist_express.ui.markup import percent
+from mnist_express.ui.session import analysed
+from mnist_express.ui.training_view import show_training
+from mnist_express.ui.widgets import download, explaining, lead, run_page, table
+
+run = run_page("How good is it?")
+scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
+lead(f"{percent(scores.accuracy, 2)} are read right.", *analysed(findings, run))
+interval = f"95% interval {percent(scores.accuracy_low, 2)} to {percent(scores.accuracy_high, 2)}"
+entropy = f"{scores.cross_entropy:.4f}" if run.probabilities is not None else markup.DASH
+numbers: dict[str, str | tuple[str, str]] = {
+    "Accuracy": (percent(scores.accuracy, 2), interval),
+    "Balanced accuracy": percent(scores.balanced_accuracy, 2),
+    "Cross-entropy": entropy,
+}
+if run.presence is not None:
+    reading = run.about["reading"]
+    numbers["Whole numbers right"] = percent(reading["whole_right"]), f"of {reading['pictures']:,}"
+    numbers["Digit error rate"] = percent(reading["digit_error_rate"], 2)
+st.html(markup.figures(numbers))
+
+st.subheader(f"Each {run.noun} against the rest", anchor=False)
+table(classes, "classes")
+table(analysed(averages, run), "averages")
+
+
+@st.fragment
+def curves() -> None:
+    labels = classes[classes.support > 0].sort_values("recall", kind="stable").label.tolist()
+    left, right = st.columns([1, 3], gap="medium")
+    label = left.selectbox(run.noun.capitalize(), sorted(labels), sorted(labels).index(labels[0]))
+    curve = analysed(threshold_curve, run, label)
+    about = "Answer with this class wherever its probability is at least this."
+    point = at_thresholds(run, label, [right.slider("Threshold", 0.0, 1.0, 0.5, 0.01, help=about)])
+    roc_area, average_precision = curve_areas(curve)
+    plots = [
+        ("Area under ROC", roc_area, "false_positive_rate", "recall"),
+        ("Average precision", average_precision, "recall", "precision"),
+    ]
+    st.html(markup.table(point))
+    for column, (name, area, x, y) in zip(st.columns(2), plots, strict=True):
+        # A good model's ROC curve hugs the axis, so its first percent gets room.
+        scale = {"type": "sqrt"} if x != "recall" else {}
+        axes = {"x": number(x, form="%", **scale), "y": number(y, form="%")}
+        line = charts.thinned(curve, x, y).assign(step=lambda d: d.index)
+        with column:
+            st.html(f"{markup.term(name)}: <b>{markup.DASH if area != area else f'{area:.4f}'}</b>")
+            charts.show(
+                layer(line, "line", **axes, order={"field": "step"}),
+                layer(point, "circle", {"size": 150, "color": charts.ORANGE, "opacity": 1}, **axes),
+            )
+    download(curve, "curve")
+
+
+st.subheader("ROC and precision-recall curves", anchor=False)
+with explaining(st.info):
+    run.needs_probabilities()
+    curves()
+
+if run.presence is not None:
+    st.subheader("Which digits are present in each picture", anchor=False)
+    table(
+        digit_presence(run, st.slider("Present from a probability of", 0.0, 1.0, 0.5)), "presence"
+    )
+show_training(run)
