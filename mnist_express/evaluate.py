@@ -38,11 +38,11 @@ def evaluate(files: Files, model: Model, name: str, title: str, progress: Progre
     Taught samples count, unless one of them is among the scored pictures.
     """
     run = _score(files, model, name, progress)
-    if len(model.lesson_labels) and _holds_a_lesson(run, model):
+    if len(model.lessons.labels) and _holds_a_lesson(run, model):
         run = _score(files, model.taught([], []), name, progress)
         run.about["notes"] = ["Taught samples were left out, since some are among those scored."]
-    elif len(model.lesson_labels):
-        run.about["notes"] = [f"The model had {len(model.lesson_labels):,} taught samples."]
+    elif len(model.lessons.labels):
+        run.about["notes"] = [f"The model had {len(model.lessons.labels):,} taught samples."]
     run.about.update(data=title, model=model.name, model_id=model.run_id)
     return run
 

@@ -12,10 +12,11 @@ from mnist_express.imaging.decode import Picture, Source, decode
 from mnist_express.imaging.ink import find_ink
 from mnist_express.imaging.marks import Mark
 from mnist_express.imaging.segment import Glyph, segment
-from mnist_express.preprocessing import PIXELS, SIDE, to_bytes, to_canonical_X
+from mnist_express.preprocessing import SIDE, to_bytes, to_canonical_X
 from mnist_express.reading import BLANK, BY_DOUBT, Digit, Neighbor, Reading, Status
 from mnist_express.recognition.calibration import FLOOR
 from mnist_express.recognition.classifier import Assessment
+from mnist_express.recognition.lessons import Lessons
 
 SURE = 0.9  # a lower confidence is "unsure"; higher makes `ok` righter and rarer
 
@@ -26,10 +27,6 @@ NEARER_TO_OTHERS = 0.95
 USUAL = 0.5  # the strangeness of most digits
 ODD = 0.86  # from here on a mark is at best "unsure"
 CLEARLY_NO_DIGIT = 1.15  # from here on it becomes "?" within a number
-
-# A taught sample sways a query within this many times the query's distance to the training set.
-LESSON_REACH = 1.35
-LESSON_FORCE = 16.0  # in logits, at no distance; enough to overrule any certainty
 
 
 class _Verdict(NamedTuple):
@@ -45,8 +42,7 @@ class Model:
         self.pipeline, self.name, self.run_id = pipeline, name, run_id
         self.classifier = pipeline[-1]
         self._knn = self.classifier.knn
-        self._lessons = np.empty((0, PIXELS), np.uint8)
-        self._lesson_points, self.lesson_labels = pipeline.others_[:0], np.empty(0, int)
+        self.lessons = Lessons.none(pipeline.others_.shape[1])
 
     def read(self, source: Source) -> Reading:
         """Read the digits in a picture: a path, bytes, a PIL image or an array."""
@@ -99,13 +95,10 @@ class Model:
         """Assess embedded digits, with a probability for each of the ten and the lessons' say."""
         assessment = self.classifier.assess(Z)
         probabilities = all_ten(assessment.probabilities, self.classifier.classes_)
-        if len(self._lessons):
-            near = self._to_lessons(Z) / np.maximum(assessment.distance, 0.3)[:, None]
-            force = LESSON_FORCE * np.maximum(1 - near / LESSON_REACH, 0) * (2 - near.clip(0, 1))
-            for digit in np.unique(self.lesson_labels):
-                probabilities[:, digit] *= np.exp(force[:, self.lesson_labels == digit].max(axis=1))
-            probabilities /= probabilities.sum(axis=1, keepdims=True)
-            probabilities = probabilities * (1 - 10 * FLOOR) + FLOOR
+        if len(self.lessons.labels):
+            probabilities = self.lessons.sway(
+                probabilities, assessment.distance, self._to_lessons(Z)
+            )
         return assessment._replace(probabilities=probabilities)
 
     def neighbors(self, picture: np.ndarray) -> list[Neighbor]:
@@ -113,7 +106,9 @@ class Model:
         Z = self.embed(picture[None])
         _, (distances,), (rows,) = self._knn.assess(Z)
         found = [self._neighbor(row, far) for row, far in zip(rows, distances, strict=True)]
-        lessons = zip(self.lesson_labels, self._to_lessons(Z)[0], self._lessons, strict=True)
+        lessons = zip(
+            self.lessons.labels, self._to_lessons(Z)[0], self.lessons.pictures, strict=True
+        )
         found += [Neighbor(int(label), float(far), X, "taught") for label, far, X in lessons]
         return sorted(found, key=lambda neighbor: neighbor.distance)[: len(rows)]
 
@@ -124,21 +119,18 @@ class Model:
     def taught(self, pictures: Sequence[np.ndarray], labels: Sequence[int]) -> Self:
         """The same model with these canonical digits as its only lessons. Nothing is refitted."""
         model = copy(self)
-        model._lessons = np.array(pictures, np.uint8).reshape(-1, PIXELS)
-        model._lesson_points = self.embed(model._lessons) if labels else self._lesson_points[:0]
-        model.lesson_labels = np.array(labels, int)
+        model.lessons = Lessons.none(self.lessons.points.shape[1])
+        if len(labels):
+            X = to_bytes(to_canonical_X(np.array(pictures)))
+            Z = self.embed(X)
+            model.lessons = Lessons(X, np.array(labels, int), Z, self._knn.assess(Z).distance)
         return model
-
-    @property
-    def lessons_version(self) -> int:
-        """Changes whenever the lessons do."""
-        return hash((self._lessons.tobytes(), self.lesson_labels.tobytes()))
 
     def distance_to_lessons(self, X: np.ndarray) -> np.ndarray:
         return self._to_lessons(self.embed(X)).min(axis=1, initial=np.inf)
 
     def _to_lessons(self, Z: np.ndarray) -> np.ndarray:
-        return self._knn.distances_between(Z, self._lesson_points)
+        return self._knn.distances_between(Z, self.lessons.points)
 
     def _neighbor(self, row: int, distance: float) -> Neighbor:
         gallery = self.pipeline.gallery_

@@ -147,7 +147,7 @@ class NeighborClassifier(Classifier):
     def _neighbors(
         self, Z: np.ndarray, k: int, own: np.ndarray | None, *, deep: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        spare = 0 if own is None else np.bincount(self._groups[self._groups >= 0]).max()
+        spare = 0 if own is None else int(np.bincount(self._groups[self._groups >= 0]).max())
         wanted = min(k + spare, len(self._y))
 
         def search(part: np.ndarray) -> np.ndarray:

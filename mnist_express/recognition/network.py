@@ -10,10 +10,11 @@ from sklearn.neural_network import MLPClassifier
 from mnist_express.progress import Progress, silent
 from mnist_express.recognition.calibration import Temperature, held_out
 from mnist_express.recognition.classifier import Assessment, Classifier, class_weights
-from mnist_express.recognition.knn import NeighborClassifier
+from mnist_express.recognition.knn import SYNTHETIC_TRUST, NeighborClassifier
 
 PATIENCE = 5  # epochs without a better validation loss before training stops
 SLOWDOWN = 0.85  # the learning rate's factor from epoch to epoch, for each 50,000 samples seen
+NOISE = 0.6  # added to the inputs afresh each epoch; more overfits less, and learns slower
 CURVE_SAMPLES = 8000  # training samples on which the training curve is measured
 
 
@@ -48,7 +49,8 @@ class NetworkClassifier(Classifier):
         real = np.flatnonzero(groups >= 0)
         kept, checked = (real[rows] for rows in held_out(groups[real], self.random_state, 5000))
         kept = np.r_[kept, np.flatnonzero(groups < 0)]
-        self._learn(Z, y, kept, checked, progress)
+        weights = class_weights(y, self.balanced)[y] * np.where(groups < 0, SYNTHETIC_TRUST, 1)
+        self._learn(Z, y, weights, kept, checked, progress)
         logits = self._logits(Z[checked])
         self._temperature = Temperature(logits, np.empty((len(checked), 0)), y[checked], start=1)
         return self
@@ -71,6 +73,7 @@ class NetworkClassifier(Classifier):
         self,
         Z: np.ndarray,
         y: np.ndarray,
+        weights: np.ndarray,
         kept: np.ndarray,
         checked: np.ndarray,
         progress: Progress,
@@ -83,13 +86,14 @@ class NetworkClassifier(Classifier):
             learning_rate_init=0.002,
             random_state=np.random.RandomState(self.random_state),
         )
-        inputs, weights = Z[kept] * self._scale, class_weights(y, self.balanced)[y[kept]]
+        inputs, weights = Z[kept] * self._scale, weights[kept]
         outputs = np.arange(max(len(self.classes_), 3))  # two classes would get no softmax
         parts = {"train": rng.permutation(kept)[:CURVE_SAMPLES], "validation": checked}
         self.curves_: list[dict[str, float]] = []
         for epoch in range(1, self.epochs + 1):
             progress(f"Training the network, epoch {epoch}", epoch / self.epochs)
-            self._net.partial_fit(inputs, y[kept], weights.astype(np.float32), classes=outputs)
+            noisy = rng.standard_normal(inputs.shape, np.float32) * np.float32(NOISE) + inputs
+            self._net.partial_fit(noisy, y[kept], weights.astype(np.float32), classes=outputs)
             self._net._optimizer.learning_rate_init *= SLOWDOWN ** min(len(kept) / 50_000, 1)
             point: dict[str, float] = {"epoch": epoch}
             for part, rows in parts.items():

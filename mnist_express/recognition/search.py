@@ -33,7 +33,7 @@ class FastIndex:
 
     def __init__(self, Z: np.ndarray, *, seed: int = 0) -> None:
         cells = max(len(Z) // LIST_SIZE, 1)
-        self._index = faiss.index_factory(Z.shape[1], f"IVF{cells},Flat")
+        self._index = faiss.index_factory(Z.shape[1], f"IVF{cells},SQfp16")
         clustering = self._index.cp
         clustering.seed, clustering.niter = seed % 2**31, 8
         clustering.min_points_per_centroid, clustering.max_points_per_centroid = 1, 64

@@ -42,7 +42,7 @@ def series(field: str, *names: str) -> Spec:
         "field": field,
         "type": "nominal",
         "scale": scale,
-        "legend": {"orient": "top", "title": None},
+        "legend": {"orient": "top", "title": None, "labelLimit": 300},
     }
 
 

@@ -92,7 +92,13 @@ def probability_bars(shares: Mapping[str, float], truth: str | None = None) -> s
     return f'<div class="mx-bars">{columns}</div>'
 
 
-def boxed(pixels: np.ndarray, size: tuple[int, int], digits: Sequence[Digit], chosen: int) -> str:
+def boxed(
+    pixels: np.ndarray,
+    size: tuple[int, int],
+    digits: Sequence[Digit],
+    chosen: int,
+    tallest: int = 420,
+) -> str:
     """A picture with a button around each digit."""
     boxes = []
     for place, digit in enumerate(digits):
@@ -107,7 +113,7 @@ def boxed(pixels: np.ndarray, size: tuple[int, int], digits: Sequence[Digit], ch
             f'<button class="mx-{digit.status}" style="{where}" data-value="{place}" '
             f'aria-pressed="{str(place == chosen).lower()}"><span>{label}</span></button>'
         )
-    source, width = data_uri(thumbnail(pixels, 900), "jpeg"), 420 * size[0] / size[1]
+    source, width = data_uri(thumbnail(pixels, 900), "jpeg"), tallest * size[0] / size[1]
     picture = f'<img src="{source}" alt="The picture, with a box on each digit">'
     return f'<div class="mx-boxed" style="max-width:{width:.0f}px">{picture}{"".join(boxes)}</div>'
 

@@ -20,7 +20,7 @@ from mnist_express.run import KINDS, Run
 from mnist_express.ui import markup, session
 from mnist_express.ui.markup import percent, plain
 
-GALLERY_PAGE = 40
+GALLERY_PAGE = 24
 TABLE_ROWS = 200  # on the page; a download has all
 DOWNLOAD_PICTURES = 10_000
 
@@ -134,7 +134,9 @@ def table(
     )
 
 
-def gallery(run: Run, samples: pd.DataFrame, key: str, answer: str = "predicted") -> None:
+def gallery(
+    run: Run, samples: pd.DataFrame, key: str, answer: str = "predicted", size: int = GALLERY_PAGE
+) -> None:
     """The pictures of a table of samples, a page at a time, and a closer look at the chosen one."""
     if samples.empty:
         st.caption("No samples here.")
@@ -144,10 +146,10 @@ def gallery(run: Run, samples: pd.DataFrame, key: str, answer: str = "predicted"
         with explaining(st.info):
             run.pictures_of(0)
         return
-    state, pages = st.session_state, -(-len(samples) // GALLERY_PAGE)
+    state, pages = st.session_state, -(-len(samples) // size)
     identity = f"{key}_{run.id}_{len(samples)}_{samples['sample'].iloc[0]}"
     page = min(state.get(f"page_{identity}") or 1, pages)
-    shown = samples.iloc[(page - 1) * GALLERY_PAGE : page * GALLERY_PAGE]
+    shown = samples.iloc[(page - 1) * size : page * size]
     chosen = state.get(f"sample_{key}", -1)
     chosen = chosen if chosen in shown["sample"].values else int(shown["sample"].iloc[0])
     items = [
@@ -176,7 +178,7 @@ def gallery(run: Run, samples: pd.DataFrame, key: str, answer: str = "predicted"
             icon=":material/download:",
         )
         if pages > 1:
-            st.pagination(pages, key=f"page_{identity}", max_visible_pages=5)
+            st.pagination(pages, key=f"page_{identity}", max_visible_pages=5, width=260)
     _closer_look(run, chosen)
 
 

@@ -41,7 +41,7 @@ def drawing_and_answer() -> None:
             st.html(headline + answer.reasons(digit, model))
         else:
             st.html(headline)
-            html = markup.boxed(picture.pixels, picture.size, reading.digits, chosen)
+            html = markup.boxed(picture.pixels, picture.size, reading.digits, chosen, tallest=200)
             clickable(html, "boxes", lambda value: state.update(chosen_digit=(boxes, int(value))))
             st.html(answer.reasons(digit, model))
     with left:

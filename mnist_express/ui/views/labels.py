@@ -22,4 +22,4 @@ with explaining(st.info):
         "Below are the likeliest suspects: the given label, the one suggested, and the suspicion. "
         "Look before you relabel, since the model may be the one that is wrong.",
     )
-    gallery(run, suspects, "suspects", "suggested")
+    gallery(run, suspects, "suspects", "suggested", size=51)

@@ -45,7 +45,7 @@ if not files:
     st.stop()
 
 # A picture is read again only when the model or its lessons have changed.
-if state.get("rows_of") != (version := (model.run_id, model.lessons_version)):
+if state.get("rows_of") != (version := (model.run_id, model.lessons.version)):
     state.rows_of, state.rows = version, {}
 state.rows = rows = {key: row for key, row in state.rows.items() if key in files}
 bar = st.empty()

@@ -1,0 +1,1 @@
+"""Run each from the checkout, as `uv run python -m benchmarks.speed`."""

@@ -1,0 +1,179 @@
+"""The served app in a real browser: waiting times, memory, and twenty tabs at once."""
+
+import statistics
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.measure import report, report_at_most, report_speedup
+from mnist_express.artifacts import Artifacts
+from tests.driver import (
+    STROKES,
+    canvas_points,
+    chromium,
+    drag,
+    draw,
+    expect_answer,
+    served,
+    settle,
+    visit,
+)
+
+BARE_PAGE = """
+import streamlit as st
+from streamlit_drawable_canvas import st_canvas
+st.title("Bare")
+strokes = len((st_canvas().json_data or {}).get("objects", []))
+st.html(f'<div role="status" data-answer="{strokes}">{strokes}</div>')
+"""
+
+# Resolves with the time from the next mouse-up to the first frame in which `done` holds.
+STOPWATCH = """(done) => {
+  const holds = new Function(`return ${done}`);
+  window.lap = new Promise((resolve) => window.addEventListener("mouseup", () => {
+    const start = performance.now();
+    const look = () => holds() ? resolve(performance.now() - start) : requestAnimationFrame(look);
+    requestAnimationFrame(look);
+  }, { once: true, capture: true }));
+}"""
+
+# What shows that a page's answer is on screen.
+PAGES = {
+    "Errors": ".mx-matrix",
+    "Scores": ".mx-table",
+    "Confidence": ".vega-embed svg, .vega-embed canvas",
+    "Map": ".vega-embed svg, .vega-embed canvas",
+    "Robustness": ".mx-tile",
+    "Compare": ".mx-matrix",
+    "Labels": ".mx-tile",
+    "Your data": "[data-testid=stFileUploader]",
+    "Train": "[data-testid=stCode]",
+    "Your samples": ".mx-lead",
+    "Read": "[data-testid=stFileUploader]",
+}
+
+
+def timed(page, done, act):
+    page.evaluate(STOPWATCH, done)
+    act()
+    return page.evaluate("window.lap") / 1000
+
+
+def answered(page, stroke, text, left=60):
+    drag(page, canvas_points(page, stroke, left), lift=False)
+    time.sleep(0.1)
+    return timed(page, f"document.querySelector('[data-answer=\"{text}\"]')", page.mouse.up)
+
+
+def pen_up(folder):
+    (folder / "bare.py").write_text(BARE_PAGE)
+    with (
+        served(Artifacts().root) as (url, _),
+        served(folder, folder / "bare.py") as (bare_url, _),
+        chromium() as browser,
+    ):
+        page, bare = visit(browser.new_page(), url), visit(browser.new_page(), bare_url)
+        ours, theirs = [], []
+        for turn, digit in enumerate("01237" * 5):
+            ours.append(answered(page, STROKES[digit][0], digit))
+            page.get_by_role("button", name="Clear", exact=True).click()
+            expect_answer(page, "")
+            settle(page)
+            theirs.append(answered(bare, STROKES[digit][0], turn + 1))
+            settle(bare)
+    report_speedup(
+        "Pen-up to answer, median", statistics.median(ours), statistics.median(theirs), 3
+    )
+
+
+def open_page(page, title, url):
+    """Time a page's first answer from a click on its link, coming from Draw."""
+    visit(page, f"{url}/?run=express&before=textbook")
+    link = page.get_by_role("link", name=title, exact=True)
+    if not link.is_visible():
+        page.get_by_text("Improve" if title in ("Train", "Your samples") else "Analyse").click()
+    took = timed(page, f"document.querySelector('{PAGES[title]}')", link.click)
+    settle(page)
+    return took
+
+
+def waiting_times(page, url):
+    visit(page, f"{url}/compare?run=express&before=textbook")  # trains textbook
+    visit(page, f"{url}/robustness?run=express")
+    visit(page, f"{url}/map?run=express").get_by_text("t-SNE", exact=True).click()
+    settle(page)
+    for title in PAGES:
+        first, again = open_page(page, title, url), open_page(page, title, url)
+        report(f"{title} on screen", f"{first:.2f} s, again {again:.2f} s", "< 1 s", first < 1)
+    visit(page, f"{url}/errors?run=textbook")
+    clicks = []
+    for true, predicted in ["49", "71", "27", "83", "35"]:
+        cell = page.locator(f'[aria-label^="true {true}, predicted {predicted}"]')
+        shown = f"document.querySelector('button.mx-tile')?.textContent.startsWith('{true} → {predicted}')"
+        clicks.append(timed(page, shown, cell.click))
+        settle(page)
+    report_at_most("A click on a cell, median seconds", statistics.median(clicks), 0.3, ".2f")
+
+
+def twenty_tabs(browser, url):
+    tabs = [(visit(browser.new_page(), url), digit) for digit in "01237" * 4]
+    for page, digit in tabs:
+        drag(page, canvas_points(page, STROKES[digit][0]), lift=False)
+    start = time.perf_counter()
+    for page, _ in tabs:
+        page.mouse.up()
+    for page, digit in tabs:
+        expect_answer(page, digit)
+    report(
+        "Twenty tabs, each with its own right answer",
+        f"all within {time.perf_counter() - start:.1f} s",
+    )
+    for page, _ in tabs:
+        page.close()
+
+
+def many_drawings(page, url, memory):
+    visit(page, url)
+    sizes = []
+    for turn, digit in enumerate("17" * 550):
+        draw(page, digit)
+        expect_answer(page, digit)
+        page.get_by_role("button", name="Clear", exact=True).click()
+        expect_answer(page, "")
+        if turn in (99, 1099):
+            sizes.append(memory())
+    measured = f"{sizes[0]:.0f} MB, then {sizes[1]:.0f} MB"
+    report("Memory over 1,000 drawings", measured, "no growth", sizes[1] < 1.03 * sizes[0])
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as (url, server):
+        process, sizes, done = psutil.Process(server.pid), [], threading.Event()
+
+        def memory():
+            return process.memory_info().rss / 1e6
+
+        def watch():
+            while not done.wait(0.02):
+                sizes.append(memory())
+
+        threading.Thread(target=watch, daemon=True).start()
+        with chromium() as browser:
+            start = time.perf_counter()
+            page = visit(browser.new_page(), url)
+            report_at_most(
+                "First visit, with training, seconds", time.perf_counter() - start, 60, ".0f"
+            )
+            report_at_most("  peak memory, MB", max(sizes), 690, ".0f")
+            waiting_times(page, url)
+            report_at_most("Peak memory through every page, MB", max(sizes), 690, ".0f")
+            twenty_tabs(browser, url)
+            many_drawings(page, url, memory)
+        done.set()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""Taught samples, which sway the answers near them without any refitting."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mnist_express.preprocessing import PIXELS
+from mnist_express.recognition.calibration import FLOOR
+
+# Nearness is the distance to a lesson over the distance of both to the training set, so a lesson
+# reaches far among odd shapes and hardly at all among ordinary digits. Forces are in logits.
+FORCE = 5.0
+REACH_ALONE = 2.0  # short, so that one wrong lesson spoils nothing
+REACH_TOGETHER = 3.0  # with lessons for all ten digits, which keep one another in check
+TWIN_REACH = 0.8  # this near, a lesson overrules any certainty
+TWIN_FORCE = 25.0
+
+
+class Lessons(NamedTuple):
+    pictures: np.ndarray  # (m, 784)
+    labels: np.ndarray
+    points: np.ndarray  # as the classifier sees them
+    oddness: np.ndarray  # each one's distance to the training set
+
+    @classmethod
+    def none(cls, dimensions: int) -> Self:
+        nothing = np.empty(0, int)
+        return cls(np.empty((0, PIXELS), np.uint8), nothing, np.empty((0, dimensions)), nothing)
+
+    @property
+    def version(self) -> int:
+        """Changes whenever the lessons do."""
+        return hash((self.pictures.tobytes(), self.labels.tobytes()))
+
+    def sway(
+        self, probabilities: np.ndarray, oddness: np.ndarray, distances: np.ndarray
+    ) -> np.ndarray:
+        """New probabilities for queries with this `oddness`, at `distances (n, m)` from lessons."""
+        digits = np.unique(self.labels)
+        reach = np.interp(len(digits), [1, 10], [REACH_ALONE, REACH_TOGETHER])
+        near = distances / np.sqrt(np.outer(oddness.clip(0.3), self.oddness.clip(0.3)))
+        force = FORCE * (reach - near).clip(0) + TWIN_FORCE * (TWIN_REACH - near).clip(0)
+        swayed = probabilities.copy()
+        for digit in digits:
+            swayed[:, digit] *= np.exp(force[:, self.labels == digit].max(axis=1))
+        return swayed / swayed.sum(axis=1, keepdims=True) * (1 - 10 * FLOOR) + FLOOR

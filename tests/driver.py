@@ -1,0 +1,116 @@
+"""Serves the app and drives it in Chromium, for the browser tests and the benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+COMMAND = str(Path(sys.executable).with_name("mnist-express"))
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+
+# Strokes in a box 100 wide and 180 high.
+STROKES = {
+    "0": [
+        [(50, 0), (15, 25), (0, 90), (15, 155), (50, 180), (85, 155), (100, 90), (85, 25), (50, 0)]
+    ],
+    "1": [[(55, 0), (48, 180)]],
+    "2": [[(5, 35), (30, 2), (70, 2), (90, 40), (65, 100), (0, 180), (100, 178)]],
+    "3": [[(5, 15), (55, 0), (85, 35), (40, 85), (90, 115), (80, 165), (40, 180), (0, 165)]],
+    "4": [[(30, 0), (0, 110), (105, 110)], [(72, 40), (70, 180)]],
+    "7": [[(0, 0), (100, 0), (40, 180)]],
+    "X": [[(0, 0), (140, 180)], [(140, 0), (0, 180)]],
+}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextmanager
+def served(artifacts, script=None):
+    """Yield the URL and the process of `mnist-express app`, or of `streamlit run script`."""
+    port = free_port()
+    command = [COMMAND, "app", "--no-browser", "--port", str(port)]
+    if script:
+        command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
+        command += ["--server.address=127.0.0.1", "--server.headless=true"]
+        command += ["--browser.gatherUsageStats=false"]
+    environment = os.environ | {
+        "MNIST_EXPRESS_ARTIFACTS": str(artifacts),
+        "MNIST_EXPRESS_OWNER": "",
+    }
+    folder = Path(script).parent if script else None
+    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, cwd=folder)
+    try:
+        for _ in range(300):
+            with socket.socket() as probe:
+                if not probe.connect_ex(("127.0.0.1", port)):
+                    break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}", process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium():
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+
+
+def settle(page):
+    """Wait until the page's script has run, and has not been started again."""
+    script = """() => {
+      const idle = document.querySelector('[data-test-script-state="notRunning"] h1');
+      window.idleSince = idle ? window.idleSince || performance.now() : 0;
+      return idle && performance.now() - window.idleSince > 250 && !(window.idleSince = 0);
+    }"""
+    page.wait_for_function(script, timeout=150_000)
+
+
+def visit(page, url):
+    page.goto(url)
+    settle(page)
+    return page
+
+
+def canvas_points(page, stroke, left=60, top=70):
+    canvas = page.locator("canvas.upper-canvas")
+    box = canvas.bounding_box()
+    zoom = box["width"] / int(canvas.get_attribute("width"))
+    return [(box["x"] + (left + x) * zoom, box["y"] + (top + y) * zoom) for x, y in stroke]
+
+
+def drag(page, points, *, lift=True):
+    page.mouse.move(*points[0])
+    page.mouse.down()
+    for point in points[1:]:
+        page.mouse.move(*point, steps=3)
+    if lift:
+        page.mouse.up()
+
+
+def draw(page, text):
+    for place, character in enumerate(text):
+        for stroke in STROKES[character]:
+            drag(page, canvas_points(page, stroke, 60 + 145 * place))
+
+
+def answer(page):
+    return page.locator('[role="status"][data-answer]')
+
+
+def expect_answer(page, text):
+    expect(answer(page)).to_have_attribute("data-answer", text)
