@@ -1,6 +1,10 @@
-"""The served app in a real browser: waiting times, memory, and twenty tabs at once."""
+"""The served app in a real browser: waiting times, memory, and twenty tabs at once.
+
+`--quick` leaves out the 1,000 drawings, which take five minutes.
+"""
 
 import statistics
+import sys
 import tempfile
 import threading
 import time
@@ -17,6 +21,7 @@ from tests.driver import (
     drag,
     draw,
     expect_answer,
+    link_to,
     served,
     settle,
     visit,
@@ -89,13 +94,11 @@ def pen_up(folder):
     )
 
 
-def open_page(page, title, url):
+def open_page(page, title):
     """Time a page's first answer from a click on its link, coming from Draw."""
-    visit(page, f"{url}/?run=express&before=textbook")
-    link = page.get_by_role("link", name=title, exact=True)
-    if not link.is_visible():
-        page.get_by_text("Improve" if title in ("Train", "Your samples") else "Analyse").click()
-    took = timed(page, f"document.querySelector('{PAGES[title]}')", link.click)
+    link_to(page, "Draw").click()
+    settle(page)
+    took = timed(page, f"document.querySelector('{PAGES[title]}')", link_to(page, title).click)
     settle(page)
     return took
 
@@ -105,8 +108,9 @@ def waiting_times(page, url):
     visit(page, f"{url}/robustness?run=express")
     visit(page, f"{url}/map?run=express").get_by_text("t-SNE", exact=True).click()
     settle(page)
+    visit(page, url)
     for title in PAGES:
-        first, again = open_page(page, title, url), open_page(page, title, url)
+        first, again = open_page(page, title), open_page(page, title)
         report(f"{title} on screen", f"{first:.2f} s, again {again:.2f} s", "< 1 s", first < 1)
     visit(page, f"{url}/errors?run=textbook")
     clicks = []
@@ -171,7 +175,8 @@ def main():
             waiting_times(page, url)
             report_at_most("Peak memory through every page, MB", max(sizes), 690, ".0f")
             twenty_tabs(browser, url)
-            many_drawings(page, url, memory)
+            if "--quick" not in sys.argv:
+                many_drawings(page, url, memory)
         done.set()
 
 

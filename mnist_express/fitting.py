@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -9,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from mnist_express.data.synthetic import synthetic_others
-from mnist_express.data.training_set import TrainingSet, chosen_rows
+from mnist_express.data.training_set import chosen_rows
 from mnist_express.errors import InputError
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.recipe import FEATURE_COUNTS, Recipe
@@ -105,24 +106,30 @@ def check_fits(recipe: Recipe, y: np.ndarray) -> None:
             raise InputError(refusal)
 
 
-def fit_pipeline(recipe: Recipe, data: TrainingSet, progress: Progress = silent) -> Pipeline:
+def fit_pipeline(
+    recipe: Recipe,
+    X: np.ndarray | Gallery,
+    y: np.ndarray,
+    groups: np.ndarray,
+    progress: Progress = silent,
+) -> Pipeline:
     """Fit step by step, which lets each step's input be freed, and progress be shown."""
     pipeline = build_pipeline(recipe)
-    Z = data.X
+    Z: Any = X
     for done, (name, step) in enumerate(pipeline.steps[:-1]):
         progress(_DOING[name], 0.5 * done / len(pipeline))
-        Z = step.fit_transform(Z, data.y)
+        Z = step.fit_transform(Z, y)
     classifier = pipeline[-1]
     if isinstance(classifier, NetworkClassifier):
-        classifier.fit(Z, data.y, data.groups, part_of(progress, 0.5, 1))
+        classifier.fit(Z, y, groups, part_of(progress, 0.5, 1))
     else:
         progress("Fitting and calibrating the classifier", 0.6)
-        classifier.fit(Z, data.y, data.groups)
+        classifier.fit(Z, y, groups)
     return pipeline
 
 
-def equip(pipeline: Pipeline, data: TrainingSet, seed: int) -> Pipeline:
+def equip(pipeline: Pipeline, gallery: Gallery, seed: int) -> Pipeline:
     """Add what reading needs beyond predicting: neighbours to show, and marks that are no digit."""
-    pipeline.gallery_ = Gallery(data.X, data.y, data.origins)
+    pipeline.gallery_ = gallery
     pipeline.others_ = pipeline[:-1].transform(synthetic_others(OTHERS, seed)).astype(np.float32)
     return pipeline

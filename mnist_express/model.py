@@ -135,7 +135,7 @@ class Model:
     def _neighbor(self, row: int, distance: float) -> Neighbor:
         gallery = self.pipeline.gallery_
         label = int(gallery.labels[row])
-        return Neighbor(label, float(distance), gallery.picture(row), gallery.origin(row))
+        return Neighbor(label, float(distance), gallery[row : row + 1][0], gallery.origin(row))
 
     def _judge(self, X: np.ndarray) -> _Verdict:
         Z = self.embed(X)

@@ -1,7 +1,7 @@
 """From a recipe to a stored run. Also `python -m mnist_express.train`."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from time import perf_counter
 from typing import Any
 
@@ -17,6 +17,7 @@ from mnist_express.progress import Progress, part_of, silent
 from mnist_express.publish import publish
 from mnist_express.recipe import Recipe
 from mnist_express.recognition.families import FamilyClassifier
+from mnist_express.recognition.gallery import Gallery
 from mnist_express.recognition.network import NetworkClassifier
 from mnist_express.run import Run, digit_run
 
@@ -37,9 +38,14 @@ def train(
         data = load_dataset(recipe.dataset, recipe.size, part_of(progress, 0, 0.05))
         check_fits(recipe, data.y)
         start = perf_counter()
-        samples = training_set(recipe, data.X, data.y, progress=part_of(progress, 0.05, 0.55))
-        pipeline = fit_pipeline(recipe, samples, part_of(progress, 0.55, 0.9))
-        model = Model(equip(pipeline, samples, recipe.seed), name)
+        X, y, groups, origins = training_set(
+            recipe, data.X, data.y, None, part_of(progress, 0.05, 0.55)
+        )
+        gallery = Gallery(X, y, origins)
+        data = replace(data, X=X[:0].copy())
+        del X  # from here on the pictures are held compressed only, to fit on a small host
+        pipeline = fit_pipeline(recipe, gallery, y, groups, part_of(progress, 0.55, 0.9))
+        model = Model(equip(pipeline, gallery, recipe.seed), name)
         progress("Scoring", 0.9)
         fitted = perf_counter()
         probabilities = model.predict_proba(data.X_test)
@@ -47,7 +53,7 @@ def train(
             "data": f"{data.title}, test part",
             "recipe": asdict(recipe),
             "code_version": code_version(),
-            "training_samples": np.bincount(samples.y, minlength=10).tolist(),
+            "training_samples": np.bincount(y, minlength=10).tolist(),
             "fit_seconds": fitted - start,
             "predict_seconds": perf_counter() - fitted,
             "problems": data.problems,

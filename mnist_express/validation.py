@@ -165,7 +165,7 @@ def _predict_fold(
     scored: np.ndarray,
     X_test: np.ndarray,
 ) -> tuple[np.ndarray, float, np.ndarray]:
-    pipeline = fit_pipeline(recipe, training_set(recipe, X[train], y[train], synthetic))
+    pipeline = fit_pipeline(recipe, *training_set(recipe, X[train], y[train], synthetic)[:3])
     start = perf_counter()
     probabilities = all_ten(pipeline.predict_proba(X[scored]), pipeline.classes_)
     return probabilities, perf_counter() - start, pipeline.predict(X_test) if len(X_test) else y[:0]

@@ -86,6 +86,14 @@ def visit(page, url):
     return page
 
 
+def link_to(page, title):
+    """A page's link in the navigation, with its menu opened."""
+    if title not in ("Draw", "Read", "Errors"):
+        menu = "Improve" if title in ("Train", "Your samples") else "Analyse"
+        page.get_by_text(menu, exact=True).filter(visible=True).first.click()
+    return page.locator("a[href]").filter(has_text=title, visible=True).first
+
+
 def canvas_points(page, stroke, left=60, top=70):
     canvas = page.locator("canvas.upper-canvas")
     box = canvas.bounding_box()

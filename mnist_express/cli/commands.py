@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from mnist_express.cli.terminal import complain, printable, session, wrong_call
+from mnist_express.cli.terminal import complain, printable, quick_imports, session, wrong_call
 from mnist_express.errors import InputError, about
 from mnist_express.recipe import PRESETS, SETTINGS, Recipe, choices, grid_from, run_name, slug
 from mnist_express.recipe import preset as preset_recipe
@@ -123,8 +123,9 @@ def predict(
         if submission and len(paths) > 1:
             raise InputError("--submission takes one file.")
     with session() as progress:
-        from mnist_express.catalog import load_model
-        from mnist_express.cli import predict as output
+        with quick_imports():
+            from mnist_express.catalog import load_model
+            from mnist_express.cli import predict as output
 
         reader = load_model(model, artifacts or _shared["folder"], progress=progress)
         if submission:

@@ -1,5 +1,6 @@
 """Progress and errors, on standard error."""
 
+import gc
 import logging
 import os
 import sys
@@ -56,6 +57,15 @@ def wrong_call() -> Iterator[None]:
     except InputError as error:
         complain(f"Error: {error}")
         raise typer.Exit(2) from None
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Importing makes many objects and no garbage. Searching them costs a short command dearly."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 @contextmanager

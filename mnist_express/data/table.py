@@ -123,11 +123,11 @@ class Table:
 
         try:
             table = arrow.read_csv(
-                pa.py_buffer((self._text + "\n").encode()),
+                pa.py_buffer(self._text.encode()),
                 arrow.ReadOptions(
                     skip_rows=self._skipped, column_names=columns, block_size=1 << 21
                 ),
-                arrow.ParseOptions(self._separator, invalid_row_handler=on_ragged),
+                arrow.ParseOptions(delimiter=self._separator, invalid_row_handler=on_ragged),
                 arrow.ConvertOptions(
                     column_types=types, null_values=[""], strings_can_be_null=True
                 ),

@@ -117,10 +117,12 @@ def writing_size(sizes: np.ndarray) -> float:
 
 def find_marks(ink: np.ndarray) -> list[Mark]:
     """Return the pieces of ink that may be writing. Noise comes back as one piece."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((ink > 127).view(np.uint8))
-    boxes, sizes = stats[1:, :4].tolist(), stats[1:, 2:4].max(axis=1)
-    if not len(sizes):
+    x, y, width, height = cv2.boundingRect((ink > 127).view(np.uint8))
+    if not width:
         return []
+    inked = ink[y : y + height, x : x + width]
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((inked > 127).view(np.uint8))
+    boxes, sizes = stats[1:, :4].tolist(), stats[1:, 2:4].max(axis=1)
     if writing_size(sizes) < SMALLEST_WRITING and stats[1:, 4].sum() > 0.02 * ink.size:
         return [Mark(0, 0, ink)]
     if sizes.max() < SMALLEST_WRITING:
@@ -135,7 +137,7 @@ def find_marks(ink: np.ndarray) -> list[Mark]:
         left, top, width, height = boxes[number]
         window = np.s_[top : top + height, left : left + width]
         own = labels[window] == number + 1
-        marks.append(Mark(left, top, np.where(own | (ink[window] < 128), ink[window], 0)))
+        marks.append(Mark(x + left, y + top, inked[window] * (own | (inked[window] < 128))))
     marks = [mark for mark in marks if not _is_frame(mark, marks, ink.shape)]
     marks = _without_edges(marks, *ink.shape)
     return [] if all(_is_speck(mark, ink.shape) for mark in marks) else marks

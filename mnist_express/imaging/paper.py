@@ -30,6 +30,8 @@ def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL) -> np.ndarray:
     if scale >= 1:
         return pixels
     size = [max(round(length * scale), 1) for length in pixels.shape[1::-1]]
+    while max(pixels.shape[:2]) >= 2 * side and min(pixels.shape[:2]) > 1:  # halving is far quicker
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
@@ -162,7 +164,8 @@ def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
         dark_ink = bool(dark @ favour * 4 ** (two_tones * (corners - 0.5)) >= light @ favour)
         explained = dark if dark_ink else light
     else:
-        dark_ink = bool(np.mean((small - surround) ** 3) <= 0)
+        away = small - np.float32(surround)
+        dark_ink = bool(np.mean(away * away * away) <= 0)
         explained = edges_explained(small if dark_ink else 255 - small)
     enough = windows[int(np.argmax(explained >= 0.8 * explained.max()))]
     return dark_ink, 2 * enough + 1 if surround is None else 4 * enough + 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from mnist_express.imaging.paper import square, thumbnail
 
-SEARCH_SIDE = 500
+SEARCH_SIDE = 530
 STEEPEST = np.radians(16)  # how far from level a ruling may run
 COVERAGE = 0.8  # a ruling runs across at least this share of the picture
 THICKEST = 0.03  # of the picture's longer side
@@ -36,11 +36,11 @@ def remove_ruling(contrast: np.ndarray, faintest: float) -> float:
                 step(view, before, line)
     # In a tight crop the bars and stems of a digit cross the picture too.
     strongest = max(line.strength for line in level + upright)
-    rows, columns = np.nonzero(cleaned > max(0.5 * strongest, faintest))
+    *_, across, down = cv2.boundingRect((cleaned > max(0.5 * strongest, faintest)).view(np.uint8))
     height, width = contrast.shape
     faint = strongest < 0.6 * contrast.max()
     roomy = width > 0.7 * height and (
-        (np.ptp(rows) < 0.85 * height or np.ptp(columns) < 0.5 * width) if len(rows) else level
+        down < 0.85 * height or across < 0.5 * width if down else level
     )
     if many or faint or roomy:
         contrast[:] = cleaned
@@ -57,7 +57,7 @@ def _lines(contrast: np.ndarray, faintest: float) -> list[_Line]:
     small[cv2.morphologyEx(small, cv2.MORPH_OPEN, square(int(THICKEST * max(small.shape)))) > 0] = 0
     votes = int(0.5 * small.shape[1])
     limits = {"min_theta": np.pi / 2 - STEEPEST, "max_theta": np.pi / 2 + STEEPEST}
-    found = cv2.HoughLines(small, 1, np.radians(0.2), votes, **limits)
+    found = cv2.HoughLines(small, 1, np.radians(0.25), votes, **limits)
     zoom, columns = width / small.shape[1], np.arange(width)
     reach = max(int(THICKEST * max(height, width) / 2), 2) + 2
     taken = np.zeros(contrast.shape, bool)

@@ -57,6 +57,8 @@ def segment(ink: np.ndarray, misfit: Misfit) -> list[Glyph]:
     """Return the characters of a picture's ink in reading order."""
     marks = find_marks(ink)
     lines = find_lines(marks)
+    if len(marks) == 1 and marks[0].width < NARROWEST_PAIR * marks[0].height:
+        return _spaced(lines[0], marks)  # nothing to join or to cut
     chosen = [_read_line(line, misfit) for line in lines]
     if lines and (whole := _as_one_digit(marks, lines, chosen, misfit)):
         return [Glyph(whole)]

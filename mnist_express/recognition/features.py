@@ -75,7 +75,7 @@ def _pooled_directions(tower: np.ndarray) -> np.ndarray:
 
 
 def _gradient_features(X: np.ndarray) -> np.ndarray:
-    X = X.astype(np.float32)
+    X = np.asarray(X, np.float32)
     _, _, slant, wide, tall = moments = ink_moments(X)
     strength = _pooled_directions(_straighten(X, moments))
     unit = np.sqrt(strength / np.maximum(strength.sum(axis=1, keepdims=True), 1e-6))
@@ -88,11 +88,11 @@ class PixelFeatures(TransformerMixin, BaseEstimator):
     size = PIXELS
 
     def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
-        self.n_features_in_ = X.shape[1]
+        self.n_features_in_ = PIXELS
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return np.array(X, np.float32)
+        return in_chunks(lambda part: np.array(part, np.float32), X, 16 * CHUNK)
 
 
 class GradientFeatures(PixelFeatures):
@@ -101,13 +101,13 @@ class GradientFeatures(PixelFeatures):
     size = DIRECTIONS * GRID * GRID + 2
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return in_chunks(_gradient_features, np.asarray(X), CHUNK)
+        return in_chunks(_gradient_features, X, CHUNK)
 
 
 class UniformScaler(TransformerMixin, BaseEstimator):
     """One scale for all features. A scale for each would blow up pixels that are nearly always 0.
 
-    The scale is a power of two, so that equal distances stay exactly equal.
+    The scale is a power of two, so that equal distances stay exactly equal. It scales in place.
     """
 
     def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
@@ -115,4 +115,4 @@ class UniformScaler(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return X if self.scale_ == 1 else X * self.scale_
+        return np.multiply(X, self.scale_, out=X)

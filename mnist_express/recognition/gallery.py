@@ -1,6 +1,7 @@
 """The training pictures that a model keeps, to show as neighbours."""
 
 import zlib
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,7 @@ BLOCK = 64  # pictures compressed together; more is smaller, and slower to look 
 
 
 class Gallery:
-    """Compressed, because a model is loaded far more often than many of its pictures are shown."""
+    """A stack of canonical digits that can be sliced like an array, in a quarter of the memory."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray, origins: np.ndarray) -> None:
         blocks = [zlib.compress(X[i : i + BLOCK].tobytes(), 1) for i in range(0, len(X), BLOCK)]
@@ -19,10 +20,14 @@ class Gallery:
         self._blocks = np.frombuffer(b"".join(blocks), np.uint8)
         self.labels, self._origins = y.astype(np.uint8), origins.astype(np.uint8)
 
-    def picture(self, row: int) -> np.ndarray:
-        block, place = divmod(row, BLOCK)
-        pixels = zlib.decompress(self._blocks[self._starts[block] : self._starts[block + 1]].data)
-        return np.frombuffer(pixels, np.uint8).reshape(-1, PIXELS)[place].copy()
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        start, stop, _ = rows.indices(len(self))
+        edges = self._starts[start // BLOCK : -(-stop // BLOCK) + 1]
+        pixels = b"".join(zlib.decompress(self._blocks[a:b].data) for a, b in pairwise(edges))
+        return np.frombuffer(pixels, np.uint8).reshape(-1, PIXELS)[start % BLOCK :][: stop - start]
 
     def origin(self, row: int) -> str:
         return ORIGINS[self._origins[row]]

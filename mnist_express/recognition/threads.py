@@ -14,13 +14,14 @@ from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 _libraries = cache(ThreadpoolController)
+_cores = cache(cpu_count)
 _thread = local()
 
 
 def in_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int) -> np.ndarray:
     """Return `work(rows)`, computed `size` rows at a time on all cores."""
     if len(rows) <= size:
-        return work(rows)
+        return work(rows[:size])
     starts = range(0, len(rows), size)
     if hasattr(_thread, "in_pool"):
         return np.concatenate([work(rows[start : start + size]) for start in starts])
@@ -31,6 +32,6 @@ def in_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: 
         _thread.in_pool = True
         out[start : start + size] = work(rows[start : start + size])
 
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(cpu_count()) as pool:
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(_cores()) as pool:
         list(pool.map(fill, starts))
     return out

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from mnist_express.ui.memory import return_freed_memory
+
 HERE = Path(__file__).parent
 
 SECTIONS = {
@@ -26,6 +28,7 @@ def page_file(name: str) -> Path:
 
 
 def show() -> None:
+    return_freed_memory()
     st.set_page_config(page_title="MNIST Express", page_icon=HERE / "icon.png", layout="wide")
     st.html(HERE / "style.css")
     pages = {

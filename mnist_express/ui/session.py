@@ -55,8 +55,8 @@ def model(name: str = "express") -> Model:
         return report.stat().st_mtime_ns if report.exists() else 0
 
     def load(progress: Progress) -> Model:
-        for other in [path for path in _models if path != store.path("express", "report")]:
-            del _models[other]  # memory holds express and one more
+        for other in set(_models) - {store.path("express", "report")}:
+            _models.pop(other, None)  # memory holds express and one more
         loaded = load_model(name, store, taught=False, progress=progress)
         _models[report] = version(), loaded
         return loaded
@@ -98,6 +98,7 @@ def run(name: str) -> Run:
         return _own_runs()[name]
     store = Artifacts()
     if name in PRESETS and not store.has(name):
+        make_room()
         once(
             (store.root, name),
             f"Training {name}, this once",
@@ -145,6 +146,12 @@ def computed_once(
         return table
 
     return known[key] if key in known else once((of.id, key), title, compute)
+
+
+def make_room() -> None:
+    """Before training: drop what is quickly loaded again."""
+    _models.clear()
+    _stored_run.cache_clear()
 
 
 def _own_runs() -> dict[str, Run]:

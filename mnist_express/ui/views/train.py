@@ -94,6 +94,7 @@ with explaining():
     if not session.is_owner():
         st.info("Visitors cannot train here. Run this command in your own copy of MNIST Express.")
     elif st.button("Start", type="primary", disabled="training" in state):
+        session.make_room()
         state.training = Job(work), preset
 
 if "training" in state:
