@@ -70,7 +70,8 @@ def teaching(folder, draws=20):
         readings = read_all(taught, others, lambda other: other[0])
         after += sum(reading.text != str(label) for (_, _, label), reading in readings)
     print(
-        f"Teaching, mean of {draws} draws over {len(by_writer)} writers: {before / draws:.1f} errors "
+        f"Teaching, mean of {draws} draws over {len(by_writer)} writers: "
+        f"{before / draws:.1f} errors "
         f"become {after / draws:.1f}, {1 - after / before:.0%} fewer"
     )
 

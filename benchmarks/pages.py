@@ -14,8 +14,8 @@ import psutil
 
 from benchmarks.measure import report, report_at_most, report_speedup
 from mnist_express.artifacts import Artifacts
+from tests.drawings import STROKES
 from tests.driver import (
-    STROKES,
     canvas_points,
     chromium,
     drag,
@@ -116,7 +116,8 @@ def waiting_times(page, url):
     clicks = []
     for true, predicted in ["49", "71", "27", "83", "35"]:
         cell = page.locator(f'[aria-label^="true {true}, predicted {predicted}"]')
-        shown = f"document.querySelector('button.mx-tile')?.textContent.startsWith('{true} → {predicted}')"
+        tile = "document.querySelector('button.mx-tile')"
+        shown = f"{tile}?.textContent.startsWith('{true} → {predicted}')"
         clicks.append(timed(page, shown, cell.click))
         settle(page)
     report_at_most("A click on a cell, median seconds", statistics.median(clicks), 0.3, ".2f")

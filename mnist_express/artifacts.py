@@ -49,6 +49,12 @@ _ARRAYS = (
     "presence",
 )
 _REQUIRED = {"id": str, "kind": str, "created": str, "labels": list, "about": dict}
+_ABOUT = {
+    **dict.fromkeys(["data", "model", "model_id"], str),
+    **dict.fromkeys(["notes", "problems", "curves"], list),
+    **dict.fromkeys(["reading", "validation", "sweep", "hierarchy"], dict),
+    "predict_seconds": float,
+}
 
 
 class NewerFormatError(InputError):
@@ -124,7 +130,10 @@ class Artifacts:
             for key, kind in _REQUIRED.items():
                 if not isinstance(report.get(key), kind):
                     raise ValueError(f"it has no valid {key}")
-            if report["kind"] not in KINDS or not isinstance(report["about"].get("data"), str):
+            for key, value in report["about"].items():
+                if not isinstance(value, _ABOUT.get(key, object)):
+                    raise ValueError(f"it has no valid {key}")
+            if report["kind"] not in KINDS or "data" not in report["about"]:
                 raise ValueError("it does not say what kind of run it is")
             if not all(isinstance(label, int | str) for label in report["labels"]):
                 raise ValueError("it has no valid labels")

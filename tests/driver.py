@@ -11,23 +11,12 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.drawings import STROKES
+
 COMMAND = str(Path(sys.executable).with_name("mnist-express"))
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
-
-# Strokes in a box 100 wide and 180 high.
-STROKES = {
-    "0": [
-        [(50, 0), (15, 25), (0, 90), (15, 155), (50, 180), (85, 155), (100, 90), (85, 25), (50, 0)]
-    ],
-    "1": [[(55, 0), (48, 180)]],
-    "2": [[(5, 35), (30, 2), (70, 2), (90, 40), (65, 100), (0, 180), (100, 178)]],
-    "3": [[(5, 15), (55, 0), (85, 35), (40, 85), (90, 115), (80, 165), (40, 180), (0, 165)]],
-    "4": [[(30, 0), (0, 110), (105, 110)], [(72, 40), (70, 180)]],
-    "7": [[(0, 0), (100, 0), (40, 180)]],
-    "X": [[(0, 0), (140, 180)], [(140, 0), (0, 180)]],
-}
 
 
 def free_port():

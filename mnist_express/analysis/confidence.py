@@ -14,7 +14,7 @@ USUAL_SHARE = 0.99  # a sample farther out than this share of MNIST is unusual
 
 def reliability(run: Run) -> pd.DataFrame:
     """Mean confidence and accuracy in each of 15 bins of confidence that holds a sample."""
-    bins = np.minimum((run.confidence * BINS).astype(np.intp), BINS - 1)
+    bins = np.searchsorted(np.linspace(0, 1, BINS + 1)[1:-1], run.confidence)
     count, confidence, errors = (
         np.bincount(bins, w, BINS) for w in (None, run.confidence, run.wrong)
     )

@@ -24,16 +24,16 @@ _LABEL_COLUMNS = ("label", "labels", "y", "class", "target", "digit")
 def gunzipped(content: bytes) -> bytes:
     if content[:2] != b"\x1f\x8b":
         return content
-    check_unpacked(int.from_bytes(content[-4:], "little") if len(content) > 10**6 else 0)
-    with explained("damaged or cut off"):
-        unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED + 1)
-    check_unpacked(len(unpacked))
-    return unpacked
+    unpacked = io.BytesIO()
+    with explained("damaged or cut off"), gzip.open(io.BytesIO(content)) as file:
+        while unpacked.write(file.read(1 << 20)):
+            check_unpacked(unpacked.tell())
+    return unpacked.getvalue()
 
 
 def check_unpacked(size: int) -> None:
     if size > MAX_UNPACKED:
-        raise InputError(f"damaged, or over the limit of {MAX_UNPACKED / 1e9:.0f} GB unpacked")
+        raise InputError(f"over the limit of {MAX_UNPACKED / 1e9:.0f} GB unpacked")
 
 
 def read_idx(content: bytes) -> np.ndarray:

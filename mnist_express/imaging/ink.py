@@ -26,15 +26,16 @@ def find_ink(picture: Picture) -> np.ndarray:
 def _strokes(contrast: np.ndarray) -> np.ndarray:
     sample = contrast[:: 1 + len(contrast) // 200, :: 1 + contrast.shape[1] // 200]
     low, floor = np.percentile(sample, [16, 50])
-    if floor - low > 0.1:  # ink may cover half of a tight crop, and then the median is no paper
-        floor = np.percentile(sample, 25)
-    grain = float(floor - low) if floor - low <= 0.1 else 0.1
+    if floor - low > STATIC and np.median(np.abs(np.diff(sample))) < STATIC / 4:
+        floor = low  # smooth, so no noise: ink covers half of a tight crop
+    grain = float(floor - low)
     contrast -= floor
+    if grain > STATIC and _ink_level(contrast) < 6 * grain:
+        return (contrast > -grain) * np.uint8(255)  # one blot, full of holes
     ruling = remove_ruling(contrast, max(2.5 * grain, 0.025))
     level = _ink_level(contrast)
     if level < max(FAINTEST_INK, 5 * grain, 0.8 * ruling):
-        static = (contrast > 0) & (grain > STATIC)
-        return static * np.uint8(255)
+        return np.zeros(contrast.shape, np.uint8)
 
     # Each stroke is measured against its own darkest part, since pens fade and press unevenly.
     ink = cv2.convertScaleAbs(np.maximum(contrast, 0), alpha=255 / level)

@@ -13,16 +13,18 @@ def contrast_with_paper(pixels: np.ndarray) -> tuple[np.ndarray, tuple[slice, sl
 
     Light ink on a dark board counts as its negative would.
     """
-    grey = _grey(pixels)
-    outline = _sheet(thumbnail(grey))
-    if outline is None:
-        return _contrast(grey), np.s_[:, :]
-    corners = outline * (max(grey.shape) / min(max(grey.shape), THUMBNAIL))
-    inside = cv2.fillConvexPoly(np.zeros_like(grey), corners.astype(np.int32), 1)
-    inside = cv2.erode(inside, square(2 * max(grey.shape) // 90 + 3))
-    left, top, width, height = cv2.boundingRect(inside)
-    sheet = np.s_[top : top + height, left : left + width]
-    return _contrast(_extended(grey[sheet], inside[sheet])) * inside[sheet], sheet
+    grey, top, left = _grey(pixels), 0, 0
+    on_sheet = np.ones_like(grey)
+    for _ in range(2):  # a margin may lie around a table, and that around the sheet
+        if (outline := _sheet(thumbnail(grey))) is None:
+            break
+        corners = outline * max(max(grey.shape) / THUMBNAIL, 1)
+        inside = cv2.fillConvexPoly(np.zeros_like(grey), corners.astype(np.int32), 1)
+        inside = cv2.erode(inside, square(2 * max(grey.shape) // 90 + 3))
+        x, y, width, height = cv2.boundingRect(inside)
+        crop, top, left = np.s_[y : y + height, x : x + width], top + y, left + x
+        grey, on_sheet = _extended(grey[crop], inside[crop]), on_sheet[crop] & inside[crop]
+    return _contrast(grey) * on_sheet, np.s_[top : top + len(grey), left : left + grey.shape[1]]
 
 
 def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL) -> np.ndarray:
@@ -65,15 +67,21 @@ def _sheet(small: np.ndarray) -> np.ndarray | None:
     if (surround := _flat_surround(small)) is not None:
         masks.insert(0, (np.abs(small - surround) > 6).view(np.uint8))
     for mask in masks:
-        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        if outlines and _is_sheet(outline := max(outlines, key=cv2.contourArea), mask, small):
-            return cv2.convexHull(outline)[:, 0] + 0.5
+        outlines, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        outer = [outline for i, outline in enumerate(outlines) if nesting[0, i, 3] < 0]
+        for rank, outline in enumerate(sorted(outer, key=cv2.contourArea, reverse=True)[:2]):
+            # The second largest is the inside of a frame, if it fills most of the picture.
+            if (not rank or cv2.contourArea(outline) > mask.size / 2) and _is_sheet(
+                outline, mask, small
+            ):
+                return cv2.convexHull(outline)[:, 0] + 0.5
     return None
 
 
 def _is_sheet(outline: np.ndarray, mask: np.ndarray, small: np.ndarray) -> bool:
-    left, top, width, height = cv2.boundingRect(outline)
-    touches = [left == 0, top == 0, left + width == mask.shape[1], top + height == mask.shape[0]]
+    _, _, width, height = cv2.boundingRect(outline)
+    shape = cv2.drawContours(np.zeros_like(mask), [outline], 0, 1, cv2.FILLED)
+    touches = [side.mean() > 0.25 for side in (shape[0], shape[-1], shape[:, 0], shape[:, -1])]
     hull, area = cv2.convexHull(outline), cv2.contourArea(outline)
     # A shadow also has straight edges, but it runs out of the picture.
     narrow, long = sorted(cv2.minAreaRect(hull)[1])

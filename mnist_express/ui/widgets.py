@@ -47,6 +47,11 @@ def explaining(show: Callable[[str], object] = st.error) -> Iterator[None]:
         show(plain(error))
 
 
+def fragment(part: Callable[..., None]) -> Callable[..., None]:
+    """A part of a page that reruns alone. It catches its own errors, before Streamlit does."""
+    return st.fragment(explaining(st.info)(part))
+
+
 def clickable(html: str, key: str, on_click: Callable[[str], None]) -> None:
     """Show HTML made by `markup`. A click on a button calls back with its value."""
 

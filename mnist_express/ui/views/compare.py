@@ -14,7 +14,15 @@ from mnist_express.ui import session
 from mnist_express.ui.markup import plain
 from mnist_express.ui.matrix import chosen_cell, show_matrix
 from mnist_express.ui.training_view import show_training
-from mnist_express.ui.widgets import download, gallery, lead, provenance, remembered_choice, table
+from mnist_express.ui.widgets import (
+    download,
+    fragment,
+    gallery,
+    lead,
+    provenance,
+    remembered_choice,
+    table,
+)
 
 names, _ = session.run_names()
 st.title("What did my change do?", anchor=False)
@@ -60,7 +68,7 @@ table(side_by_side(before, after), "comparison", columns)
 show_training(after)
 
 
-@st.fragment
+@fragment
 def differences() -> None:
     cells, changed = matrix_difference(before, after), changed_samples(before, after)
     cell = chosen_cell(list(cells.true))

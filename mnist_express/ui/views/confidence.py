@@ -17,12 +17,12 @@ from mnist_express.ui import charts, session
 from mnist_express.ui.charts import layer, number, series
 from mnist_express.ui.markup import percent
 from mnist_express.ui.session import analysed
-from mnist_express.ui.widgets import download, explaining, gallery, lead, run_page
+from mnist_express.ui.widgets import download, explaining, fragment, gallery, lead, run_page
 
 run = run_page("Can I trust its confidence?")
 
 
-@st.fragment
+@fragment
 def refusing() -> None:
     left, right = st.columns(2, gap="medium")
     with left:

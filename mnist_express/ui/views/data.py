@@ -72,7 +72,7 @@ with right:
         "Only y_true and y_pred are needed, and labels need not be digits. Probabilities open the "
         "confidence pages. An index into MNIST's test set brings the pictures."
     )
-    if st.button("Analyse", type="primary", disabled=not upload) and upload:
+    if st.button("Import predictions", type="primary", disabled=not upload) and upload:
         name = unused(slug(Path(upload.name).stem))
         make_run(
             upload.name, partial(import_predictions, upload.getvalue(), name, upload.name, None)

@@ -7,7 +7,7 @@ from mnist_express.imaging.ink import find_ink
 from mnist_express.reading import BLANK
 from mnist_express.ui import answer, markup, session
 from mnist_express.ui.canvas import canvas, quicken
-from mnist_express.ui.widgets import clickable, explaining
+from mnist_express.ui.widgets import clickable, explaining, fragment
 
 title, choice = st.columns([3, 1], vertical_alignment="bottom")
 title.title("Draw a digit, or a whole number", anchor=False)
@@ -17,7 +17,7 @@ session.model(name)
 quicken()
 
 
-@st.fragment
+@fragment
 def drawing_and_answer() -> None:
     state = st.session_state
     left, right = st.columns(2, gap="medium")

@@ -12,7 +12,7 @@ from mnist_express.ui.charts import category, layer, number
 from mnist_express.ui.markup import percent, plain
 from mnist_express.ui.matrix import chosen_cell, show_matrix
 from mnist_express.ui.session import analysed
-from mnist_express.ui.widgets import download, explaining, gallery, lead, run_page, table
+from mnist_express.ui.widgets import download, fragment, gallery, lead, run_page, table
 
 VIEWS = {"Counts": ("count", ""), "% by row": ("of_row", "%"), "% by column": ("of_column", "%")}
 
@@ -32,7 +32,7 @@ numbers = {
 st.html(markup.figures(numbers))
 
 
-@st.fragment
+@fragment
 def matrix_and_digits() -> None:
     cells, cell = analysed(matrix_cells, run), chosen_cell(list(classes.label))
     left, right = st.columns(2, gap="medium")
@@ -46,7 +46,7 @@ def matrix_and_digits() -> None:
         )
         show_matrix(cells, cells[VIEWS[view][0]], VIEWS[view][1], cell)
         download(cells, "matrix")
-    with right, explaining():
+    with right:
         found = cell_samples(run, *cell or ())
         what = f"True {cell[0]}, read as {cell[1]}" if cell else "All errors"
         st.subheader(plain(f"{what}: {counted(len(found), 'sample')}"), anchor=False)
@@ -58,7 +58,7 @@ def matrix_and_digits() -> None:
         gallery(run, found, "cell")
 
 
-@st.fragment
+@fragment
 def slices() -> None:
     found = analysed(error_by_slice, run)
     worst = found.iloc[0]
@@ -97,5 +97,4 @@ if scores.errors:
     st.subheader(
         "By kind of handwriting", anchor=False, help="Each trait splits the run into fifths."
     )
-    with explaining(st.info):
-        slices()
+    slices()

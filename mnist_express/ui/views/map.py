@@ -11,7 +11,7 @@ from mnist_express.run import Run
 from mnist_express.ui import charts, markup, session
 from mnist_express.ui.charts import layer, number
 from mnist_express.ui.markup import percent, plain
-from mnist_express.ui.widgets import download, explaining, gallery, lead, run_page
+from mnist_express.ui.widgets import download, explaining, fragment, gallery, lead, run_page
 
 
 def map_of(run: Run, model: Model, method: str) -> pd.DataFrame:
@@ -54,7 +54,7 @@ def map_chart(points: pd.DataFrame, drawn: pd.DataFrame | None) -> charts.Spec:
     return {"layer": layers, "height": 520}
 
 
-@st.fragment
+@fragment
 def map_and_selection(run: Run, model: Model) -> None:
     about = "PCA keeps the two widest directions. t-SNE keeps neighbours together, not distances."
     method = st.segmented_control(

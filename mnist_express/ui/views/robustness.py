@@ -10,12 +10,12 @@ from mnist_express.run import Run
 from mnist_express.ui import charts, markup, session
 from mnist_express.ui.charts import layer, number, series
 from mnist_express.ui.markup import percent
-from mnist_express.ui.widgets import download, explaining, lead, run_page
+from mnist_express.ui.widgets import download, explaining, fragment, lead, run_page
 
 WAYS = {True: "normalised, as drawings are", False: "straight into the model"}
 
 
-@st.fragment
+@fragment
 def one_distortion(run: Run, results: pd.DataFrame, first: str) -> None:
     name = st.pills("Distortion", list(TRIALS), default=first, required=True)
     _, unit, strengths = TRIALS[name]

@@ -17,7 +17,7 @@ from mnist_express.ui.charts import layer, number
 from mnist_express.ui.markup import percent
 from mnist_express.ui.session import analysed
 from mnist_express.ui.training_view import show_training
-from mnist_express.ui.widgets import download, explaining, lead, run_page, table
+from mnist_express.ui.widgets import download, fragment, lead, run_page, table
 
 run = run_page("How good is it?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
@@ -40,8 +40,9 @@ table(classes, "classes")
 table(analysed(averages, run), "averages")
 
 
-@st.fragment
+@fragment
 def curves() -> None:
+    run.needs_probabilities()
     labels = classes[classes.support > 0].sort_values("recall", kind="stable").label.tolist()
     left, right = st.columns([1, 3], gap="medium")
     label = left.selectbox(run.noun.capitalize(), sorted(labels), sorted(labels).index(labels[0]))
@@ -69,9 +70,7 @@ def curves() -> None:
 
 
 st.subheader("ROC and precision-recall curves", anchor=False)
-with explaining(st.info):
-    run.needs_probabilities()
-    curves()
+curves()
 
 if run.presence is not None:
     st.subheader("Which digits are present in each picture", anchor=False)

@@ -1,0 +1,74 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from mnist_express import load_model, load_run
+from mnist_express.artifacts import Artifacts
+from mnist_express.cli.commands import app
+from mnist_express.data.datasets import mnist
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """An artifacts folder with express, plain and pca. Tests only read it."""
+    store = Artifacts(tmp_path_factory.mktemp("trained"))
+    for name in ("express", "plain", "pca"):
+        load_run(name, store)
+    return store
+
+
+@pytest.fixture(autouse=True)
+def store(tmp_path, monkeypatch):
+    """An empty artifacts folder, which is the default one during the test."""
+    monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(tmp_path / "artifacts"))
+    monkeypatch.delenv("MNIST_EXPRESS_OWNER", raising=False)
+    return Artifacts()
+
+
+@pytest.fixture
+def stocked(store, trained):
+    """The default folder, with a copy of the trained runs."""
+    shutil.copytree(trained.root, store.root, dirs_exist_ok=True)
+    return store
+
+
+@pytest.fixture(scope="session")
+def model(trained):
+    return load_model("express", trained)
+
+
+@pytest.fixture(scope="session")
+def express_run(trained):
+    return trained.load("express")
+
+
+@pytest.fixture(scope="session")
+def digits():
+    return mnist("t10k")
+
+
+@pytest.fixture
+def cli():
+    def run(*words, status=0):
+        result = CliRunner().invoke(
+            app,
+            [os.fspath(w) if isinstance(w, os.PathLike) else str(w) for w in words],
+            catch_exceptions=False,
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return run

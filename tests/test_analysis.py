@@ -1,0 +1,196 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+from sklearn import metrics as sk
+from sklearn.calibration import calibration_curve
+
+from mnist_express import InputError
+from mnist_express.analysis import comparison, confidence, confusions, scores, slices
+from mnist_express.analysis import feature_map as maps
+from mnist_express.analysis.label_issues import suspect_labels
+from mnist_express.analysis.report import findings
+from mnist_express.analysis.robustness import robustness
+from mnist_express.run import Run, digit_run
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@st.composite
+def runs(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    count, classes = draw(st.integers(1, 120)), draw(st.integers(2, 6))
+    true = rng.choice(classes, count, p=rng.dirichlet(np.full(classes, 0.6)))
+    votes = rng.integers(1, 7, (count, classes)) + 4 * np.eye(classes)[true]  # so with ties
+    shares = votes / votes.sum(axis=1, keepdims=True)
+    return Run("run", "import", list(range(classes)), true, shares.argmax(axis=1), shares)
+
+
+def run_of(true, predicted, name="run", **more):
+    return Run(name, "import", list(range(10)), np.array(true), np.array(predicted), **more)
+
+
+@given(runs())
+def test_summary_equals_scikit_learns(run):
+    found = scores.summary(run).iloc[0]
+    assert found.accuracy == pytest.approx(sk.accuracy_score(run.y_true, run.y_pred))
+    assert found.balanced_accuracy == pytest.approx(
+        sk.balanced_accuracy_score(run.y_true, run.y_pred)
+    )
+    assert found.cross_entropy == pytest.approx(
+        sk.log_loss(run.y_true, run.probabilities, labels=run.labels)
+    )
+
+
+@given(runs())
+def test_classes_and_averages_equal_scikit_learns(run):
+    found, averages = scores.per_class(run), scores.averages(run).set_index("average")
+    counts = sk.multilabel_confusion_matrix(run.y_true, run.y_pred, labels=run.labels)
+    assert np.array_equal(found[["tn", "fp", "fn", "tp"]], counts.reshape(-1, 4))
+    for average in (None, "macro", "weighted"):
+        *expected, _ = sk.precision_recall_fscore_support(
+            run.y_true, run.y_pred, labels=run.labels, average=average, zero_division=np.nan
+        )
+        ours = found if average is None else averages.loc[average]
+        for name, values in zip(["precision", "recall", "f1"], expected, strict=True):
+            if average != "weighted" or not np.isnan(ours[name]):  # there, no weight gives 0
+                np.testing.assert_allclose(ours[name], values)
+
+
+@given(runs())
+def test_curves_equal_scikit_learns(run):
+    truth, score = run.y_true == 0, run.probabilities[:, 0]
+    assume(0 < truth.sum() < len(run))
+    curve = scores.threshold_curve(run, 0)
+    false_rate, recall, _ = sk.roc_curve(truth, score, drop_intermediate=False)
+    np.testing.assert_allclose(
+        curve[["false_positive_rate", "recall"]].T, [false_rate[1:], recall[1:]]
+    )
+    np.testing.assert_allclose(
+        curve.precision[::-1], sk.precision_recall_curve(truth, score)[0][:-1]
+    )
+    expected = sk.roc_auc_score(truth, score), sk.average_precision_score(truth, score)
+    assert scores.curve_areas(curve) == pytest.approx(expected)
+
+
+@given(runs())
+def test_reliability_equals_scikit_learns(run):
+    accuracy, claimed = calibration_curve(~run.wrong, run.confidence, n_bins=15, pos_label=True)
+    np.testing.assert_allclose(
+        confidence.reliability(run)[["accuracy", "confidence"]].T, [accuracy, claimed]
+    )
+
+
+@given(runs())
+def test_each_refusal_threshold_keeps_what_it_says(run):
+    for point in confidence.risk_coverage(run).itertuples():
+        kept = run.confidence >= point.threshold
+        assert (point.share_kept, point.error_rate) == pytest.approx(
+            (kept.mean(), run.wrong[kept].mean())
+        )
+
+
+def test_a_confusion_recurs_only_beyond_chance():
+    true = np.repeat(np.arange(10), 100)
+    predicted = true.copy()
+    predicted[400:412], predicted[[0, 100, 200, 300]] = 9, 5
+    table = confusions.confusions(run_of(true, predicted))
+    assert table[["true", "predicted", "count"]].values[0].tolist() == ["4", "9", 12]
+    assert table.recurs.tolist() == [True, False, False, False, False]
+
+
+def test_a_cell_lists_its_samples_most_confident_first(express_run):
+    cell = confusions.cell_samples(express_run, 1, 1)
+    assert set(cell["sample"]) == set(
+        np.flatnonzero((express_run.y_true == 1) & ~express_run.wrong)
+    )
+    assert cell.confidence.is_monotonic_decreasing
+
+
+def test_findings_name_the_weakest_digit_and_hidden_imbalance():
+    said = findings(run_of([0] * 96 + [9] * 4, [0] * 99 + [9]))
+    assert said[0] == "9 is the weakest digit: 3 of 4 were missed."
+    assert "62.5%, not 97.0%" in said[2]
+    assert findings(run_of([3], [3]))[0].startswith("No errors in 1 sample.")
+
+
+@given(st.integers(0, 30), st.integers(1, 30))
+def test_mcnemar_equals_the_exact_binomial_test(fixed, broken):
+    keys, true = np.arange(fixed + broken + 5), np.zeros(fixed + broken + 5, int)
+    before = run_of(true, [1] * fixed + [0] * (broken + 5), keys=keys)
+    after = run_of(true, ([0] * fixed + [1] * broken + [0] * 5)[::-1], keys=keys[::-1])
+    found = comparison.mcnemar(before, after).iloc[0]
+    assert (found.fixed, found.broken) == (fixed, broken)
+    assert found.p_value == pytest.approx(binomtest(fixed, fixed + broken).pvalue)
+
+
+def test_runs_on_different_samples_are_not_paired():
+    true = np.repeat(np.arange(10), 10)
+    one, other = run_of(true, true, keys=np.arange(100)), run_of(true, true, keys=np.arange(1, 101))
+    with pytest.raises(InputError, match="different samples"):
+        comparison.mcnemar(one, other)
+    assert comparison.pairing(one, run_of(true, true)) is None  # sorted labels prove nothing
+
+
+def test_predictions_without_pictures_pair_by_their_order(express_run):
+    bare = run_of(express_run.y_true, express_run.y_true)
+    assert comparison.mcnemar(express_run, bare).fixed[0] == express_run.wrong.sum()
+
+
+def test_planted_wrong_labels_are_the_first_suspects(express_run):
+    planted, labels = np.arange(0, 10_000, 200), express_run.y_true.copy()
+    labels[planted] = (labels[planted] + 3) % 10
+    suspects = suspect_labels(replace(express_run, y_true=labels), 70)
+    assert suspects["sample"].isin(planted).sum() >= 48
+
+
+def test_the_worst_slice_is_where_the_errors_were_planted(digits):
+    X, y = digits[0][:2000], digits[1][:2000]
+    inky = X.sum(axis=1) > np.quantile(X.sum(axis=1), 0.8)
+    worst = slices.error_by_slice(run_of(y, (y + inky) % 10, pictures=X)).iloc[0]
+    assert (worst.trait, worst["slice"], worst.worse) == ("amount of ink", "most", True)
+
+
+def test_traits_of_a_leaning_bar():
+    bar = np.zeros((28, 28), np.uint8)
+    for row in range(4, 24):
+        bar[row, 18 - row // 2 : 21 - row // 2] = 255
+    found = slices.traits(run_of([1], [1], pictures=bar.reshape(1, 784))).iloc[0]
+    assert found.slant == pytest.approx(26.6, abs=1.5)
+    assert found["amount of ink"] == 60
+
+
+def test_upside_down_digits_are_out_of_distribution(model, express_run):
+    turned = replace(express_run, pictures=express_run.pictures[:, ::-1])
+    for run, low, high in [(express_run, 0, 0.03), (turned, 0.15, 1)]:
+        assert (
+            low
+            <= confidence.neighbor_distances(run, model).query("data != 'MNIST'").unusual.mean()
+            < high
+        )
+
+
+def test_the_map_holds_every_error_and_places_a_digit_among_its_kind(model, express_run):
+    points = maps.feature_map(express_run, model)
+    assert points.wrong.sum() == express_run.wrong.sum()
+    ((x, y),) = maps.place_on_map(points, express_run, model, express_run.pictures[[2]]).values
+    assert points.true[np.hypot(points.x - x, points.y - y).idxmin()] == "1"
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_maps_of_very_few_samples(model, digits, count):
+    run = run_of(digits[1][:count], digits[1][:count], pictures=digits[0][:count])
+    for method in ("pca", "tsne"):
+        assert (
+            np.isfinite(maps.feature_map(run, model, method)[["x", "y"]].values).sum() == 2 * count
+        )
+
+
+def test_normalisation_undoes_a_shift_that_breaks_the_bare_model(model, digits):
+    X, y = digits[0][:40], digits[1][:40]
+    table = robustness(digit_run("few", "train", X, y, model.predict_proba(X)), model)
+    shifted = table.query("distortion == 'shift' and strength == 9").set_index("normalised")
+    assert shifted.error_rate[True] < 0.06 < shifted.error_rate[False]

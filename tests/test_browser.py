@@ -1,0 +1,246 @@
+"""The served app in Chromium."""
+
+import os
+import re
+import shutil
+import zipfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from mnist_express.artifacts import Artifacts
+from tests import driver
+from tests.drawings import STROKES, drawn, saved
+from tests.driver import answer, draw, expect_answer, link_to, settle, visit
+from tests.test_data_files import zipped
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not driver.CHROMIUM:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs Chromium or Chrome on the PATH"
+        )
+    with driver.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def folder(trained, tmp_path_factory):
+    return shutil.copytree(trained.root, tmp_path_factory.mktemp("served") / "artifacts")
+
+
+@pytest.fixture(scope="module")
+def url(browser, folder):
+    with driver.served(folder) as (url, _):
+        yield url
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1280, "height": 1000})
+    hosts = set()
+    page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    yield page
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+    assert hosts - {None} <= {"127.0.0.1"}
+    page.close()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def choose(page, text):
+    page.get_by_test_id("stButtonGroup").get_by_text(text, exact=True).click()
+
+
+def upload(page, files, place=0):
+    payload = [
+        {"name": n, "mimeType": "application/octet-stream", "buffer": c} for n, c in files.items()
+    ]
+    page.locator("input[type=file]").nth(place).set_input_files(payload)
+    settle(page)
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).first.click()
+    return Path(download.value.path())
+
+
+def test_draw_undo_clear_and_example(page, url):
+    expect(answer(visit(page, url))).to_contain_text("Draw a digit")
+    expect(page.locator(".dc-toolbar")).to_have_css("display", "none")  # canvas.js found its button
+    draw(page, "4")
+    expect_answer(page, "4")
+    expect(page.locator(".mx-bars > div")).to_have_count(10)
+    expect(page.locator(".mx-tile")).to_have_count(10)
+    press(page, "Clear")
+    expect_answer(page, "")
+    draw(page, "72")
+    expect_answer(page, "72")
+    for place, digit in enumerate("72"):
+        page.locator(".mx-boxed button").nth(place).click()
+        expect(page.locator(".mx-tile").first).to_contain_text(digit)
+    press(page, "Undo")
+    expect_answer(page, "7")
+    press(page, "Try an example")
+    expect(page.get_by_text("of MNIST's test set")).to_be_visible()
+    settle(page)
+    draw(page, "X")
+    expect(answer(page)).to_contain_text("does not look like a digit")
+
+
+def test_a_drawing_outlives_a_visit_to_the_map(page, url):
+    draw(visit(page, url), "2")
+    expect_answer(page, "2")
+    link_to(page, "Map").click()
+    expect(page.get_by_text("is your last drawing")).to_be_visible()
+    link_to(page, "Draw").click()
+    expect_answer(page, "2")
+    settle(page)
+    driver.drag(page, driver.canvas_points(page, STROKES["7"][0], left=220))
+    expect_answer(page, "27")
+
+
+def test_a_finger_on_a_phone(browser, url):
+    phone = browser.new_page(
+        viewport={"width": 390, "height": 800}, has_touch=True, color_scheme="dark"
+    )
+    box = visit(phone, url).locator("canvas.upper-canvas").bounding_box()
+    assert box["x"] + box["width"] <= 390
+    touch = phone.context.new_cdp_session(phone)
+    for step, (x, y) in enumerate(driver.canvas_points(phone, STROKES["3"][0], left=410, top=8)):
+        kind = "touchMove" if step else "touchStart"
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    expect_answer(phone, "3")
+    phone.close()
+
+
+def test_the_owners_correction_is_stored_and_can_be_deleted(page, url, folder):
+    draw(visit(page, url), "1")
+    expect_answer(page, "1")
+    choose(page, "7")
+    expect_answer(page, "7")
+    assert len(list(folder.glob("samples/7/*.png"))) == 1
+    choose(visit(page, f"{url}/samples"), "4")
+    expect(page.locator(".mx-tile")).to_have_text("4")
+    page.get_by_role("button", name="Delete it").click()
+    expect(page.get_by_text("No samples yet")).to_be_visible()
+    assert not list(folder.glob("samples/*/*.png"))
+
+
+def test_read_uploads(page, url):
+    files = {
+        "good.png": saved(drawn("047")),
+        "=<b>x.png": saved(drawn("3.5")),
+        "bad.pdf": b"%PDF-1",
+    }
+    upload(visit(page, f"{url}/read"), files)
+    expect_answer(page, "047")
+    expect(page.locator(".mx-table td:first-child")).to_have_text(
+        ["bad.pdf", "=<b>x.png", "good.png"]
+    )
+    rows = downloaded(page, "Download CSV").read_text().splitlines()
+    assert rows[2].startswith("'=<b>x.png,3?5,not_a_digit") and rows[3].startswith(
+        "good.png,047,ok"
+    )
+
+
+def test_1_how_good_is_it(page, url):
+    expect(visit(page, f"{url}/scores?run=plain").locator(".mx-lead")).to_contain_text("98.33%")
+    page.get_by_role("slider").press("Home")
+    expect(page.locator(".mx-table").nth(2).locator("td").nth(2)).to_have_text("320")  # all others
+
+
+def test_2_where_does_it_fail(page, url):
+    visit(page, f"{url}/errors?run=plain").get_by_label("true 9, predicted 4").click()
+    expect(page.locator("button.mx-tile")).to_have_text([re.compile("9 → 4")])
+    expect(page).to_have_url(re.compile("run=plain&true=9&predicted=4"))
+    expect(visit(page, page.url).get_by_text("Nearest true 9")).to_be_visible()
+    assert len(zipfile.ZipFile(downloaded(page, "Download pictures")).namelist()) == 2
+    choose(page, "% by row")
+    expect(page.get_by_label("true 9, predicted 4")).to_have_text("2.5")
+
+
+def test_3_can_i_trust_its_confidence(page, url):
+    expect(
+        visit(page, f"{url}/confidence?run=plain").get_by_text("out of distribution")
+    ).to_be_visible()
+    page.get_by_role("slider").press("Home")
+    expect(page.get_by_text("keeps 100.0% of the answers, and 1.67%")).to_be_visible()
+
+
+def test_4_what_does_the_model_see(page, url, folder):
+    choose(visit(page, f"{url}/map?run=pca"), "t-SNE")
+    settle(page)
+    assert list(folder.glob("cache/pca/tsne-*"))
+    box = page.get_by_test_id("stVegaLiteChart").first.bounding_box()
+    driver.drag(
+        page, [(box["x"] + s * box["width"], box["y"] + s * box["height"]) for s in (0.2, 0.8)]
+    )
+    expect(page.locator("button.mx-tile")).to_have_count(24)
+
+
+def test_5_what_breaks_it(page, url):
+    expect(visit(page, f"{url}/robustness?run=pca").get_by_text("hurts most")).to_be_visible()
+    choose(page, "noise")
+    expect(page.locator(".mx-table")).to_contain_text("60")
+
+
+def test_6_what_did_my_change_do(page, url):
+    press(visit(page, f"{url}/compare"), "plain against pca")
+    expect(page.locator(".mx-lead")).to_contain_text("cannot tell pca from plain")
+    page.get_by_text(re.compile(r"^\d+ broken")).click()
+    expect(page.locator("button.mx-tile").first).to_be_visible()
+
+
+def test_7_are_the_labels_wrong(page, url):
+    expect(visit(page, f"{url}/labels").locator("button.mx-tile")).to_have_count(51)
+    page.locator("button.mx-tile").nth(3).click()
+    sample = page.locator("button.mx-tile").nth(3).get_attribute("data-value")
+    expect(page.get_by_text(f"Sample {sample}", exact=True)).to_be_visible()
+
+
+def test_training_ends_on_the_comparison(page, url, folder):
+    choose(visit(page, f"{url}/train"), "plain")
+    settle(page)
+    page.get_by_role("spinbutton", name="k", exact=True).fill("25")
+    page.keyboard.press("Enter")
+    expect(page.get_by_test_id("stCode")).to_contain_text("train --preset plain --k 25")
+    press(page, "Start")
+    expect(page.locator(".mx-lead")).to_contain_text("plain-k25")
+    assert Artifacts(folder).report("plain-k25")["recipe"]["k"] == 25
+
+
+def test_an_uploaded_data_set_becomes_a_run(page, url):
+    upload(visit(page, f"{url}/data"), {"mine.zip": zipped({"2/a.png": saved(drawn("7"))})})
+    press(page, "Score")
+    expect(page.get_by_label("true 2, predicted 7")).to_have_text("1")
+
+
+def test_visitors_leave_nothing_and_see_nothing_of_each_other(browser, page, stocked):
+    def stored():
+        return {path: path.stat().st_mtime_ns for path in stocked.root.rglob("*")}
+
+    before = stored()
+    with driver.served(stocked.root, Path(__file__).parents[1] / "app.py") as (url, _):
+        other = visit(browser.new_page(), url)
+        draw(visit(page, url), "1")
+        expect_answer(page, "1")
+        choose(page, "7")
+        expect_answer(page, "7")
+        link_to(page, "Your data").click()
+        settle(page)
+        upload(page, {"secret.csv": b"y_true,y_pred\ncat,dog\n"}, 1)
+        press(page, "Import predictions")
+        expect(page.get_by_label("true cat, predicted dog")).to_have_text("1")
+        draw(other, "1")
+        expect_answer(other, "1")
+        expect(visit(other, page.url).get_by_text("There is no run secret here")).to_be_visible()
+        other.close()
+    assert stored() == before

@@ -1,0 +1,258 @@
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pillow_heif
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageOps
+
+from mnist_express import InputError
+from mnist_express.data.examples import example_pictures, photographed
+from tests.drawings import drawn, ink_of, saved
+
+any_digit = st.sampled_from("0123456789")
+
+
+def transparent(image, colour):
+    layer = Image.new("RGBA", image.size, colour)
+    layer.putalpha(ImageOps.invert(image))
+    return layer
+
+
+def turned(image, form, orientation):
+    """As a phone saves it: lying on its side, with a tag that says so."""
+    undo = {3: Image.ROTATE_180, 6: Image.ROTATE_90, 8: Image.ROTATE_270, 2: Image.FLIP_LEFT_RIGHT}
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return saved(image.transpose(undo[orientation]), form, exif=exif)
+
+
+def heic(image):
+    chunks = []
+    sink = type("Sink", (), {"write": lambda self, data: chunks.append(bytes(data))})()
+    pillow_heif.from_pillow(image.convert("RGB")).save(sink, quality=80)
+    return b"".join(chunks)
+
+
+WAYS_TO_SAVE = {
+    **{
+        form: lambda i, form=form: saved(i.convert("RGB"), form)
+        for form in ["JPEG", "WEBP", "BMP", "GIF", "TIFF"]
+    },
+    "HEIC": heic,
+    "palette": lambda i: saved(i.convert("RGB").quantize(8)),
+    "1-bit": lambda i: saved(i.convert("1", dither=None)),
+    "16-bit": lambda i: saved(Image.fromarray(np.array(i, np.uint16) * 200 + 9000)),
+    "CMYK": lambda i: saved(i.convert("CMYK"), "JPEG"),
+    "negative": lambda i: saved(ImageOps.invert(i)),
+    "yellow": lambda i: saved(ImageOps.colorize(i, "yellow", "white")),
+    "red on green": lambda i: saved(ImageOps.colorize(i, (250, 30, 30), (30, 140, 30))),
+    "dark on transparent": lambda i: saved(transparent(i, "black")),
+    "light on transparent": lambda i: saved(transparent(i, "white"), "WEBP"),
+    "transparent GIF": lambda i: saved(transparent(i, "navy"), "GIF"),
+    "sideways JPEG": lambda i: turned(i, "JPEG", 6),
+    "sideways TIFF": lambda i: turned(i, "TIFF", 8),
+    "upside-down PNG": lambda i: turned(i, "PNG", 3),
+    "mirrored WebP": lambda i: turned(i, "WEBP", 2),
+    "array": lambda i: np.array(i),
+    "array from 0 to 1": lambda i: np.array(i.convert("RGB")) / 255,
+    "PIL": lambda i: i,
+}
+
+
+@given(any_digit, st.floats(0.6, 1.5))
+def test_every_way_of_saving_gives_the_same_answer_and_box(model, digit, size):
+    image = drawn(digit, size=size, at=(90, 10))
+    box = ImageOps.invert(image).getbbox()
+    for way, save in WAYS_TO_SAVE.items():
+        reading = model.read(save(image))
+        assert reading.text == digit, way
+        assert reading.digits[0].box == pytest.approx(box, abs=4), way
+
+
+@given(any_digit, st.floats(0.2, 3), st.floats(0.015, 0.13), st.integers(0, 300), st.booleans())
+def test_place_size_pen_and_polarity_do_not_matter(model, digit, size, pen, left, dark):
+    ink = ink_of(digit, size=size, pen=max(180 * size * pen, 1.5), at=(left, 300 - left))
+    assert model.read(255 - ink if dark else ink).text == digit
+
+
+@pytest.mark.parametrize("digit", "0123456789")
+def test_tilted_squeezed_broken_tiny_and_tightly_cropped_digits(model, digit):
+    image = Image.fromarray(ink_of(digit))
+    broken = np.array(image)
+    broken[np.arange(len(broken)) % 60 < 7] = 0
+    versions = {
+        "left": image.rotate(15, Image.BILINEAR),
+        "right": image.rotate(-15, Image.BILINEAR),
+        "narrow": image.resize((image.width * 6 // 10, image.height)),
+        "wide": image.resize((image.width * 16 // 10, image.height)),
+        "broken": broken,
+        "tight": image.crop(image.getbbox()),
+        "16 pixels": ImageOps.pad(Image.fromarray(ink_of(digit, pen=20, margin=25)), (16, 16)),
+    }
+    assert {name: model.read(v).text for name, v in versions.items()} == dict.fromkeys(
+        versions, digit
+    )
+
+
+def on_table(photo):
+    pixels = cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR_RGB)
+    return (
+        Image.fromarray(pixels)
+        .rotate(6, expand=True, fillcolor=(90, 60, 40))
+        .crop((-80, -80, 900, 700))
+    )
+
+
+def framed(photo):
+    pixels = cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR_RGB)
+    return cv2.rectangle(pixels, (20, 20), (700, 460), (30, 30, 30), 4)
+
+
+def beside_a_table(photo):
+    pixels = cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR_RGB)
+    pixels[:, :60] = 70, 50, 30
+    return pixels
+
+
+def padded(photo):
+    return np.pad(cv2.imdecode(np.frombuffer(photo, np.uint8), 0), 60, constant_values=255)
+
+
+PAPERS = {
+    "ruled": ({"ruling": 45}, bytes),
+    "squared": ({"ruling": 30, "squared": True, "pen": (110, 110, 110)}, bytes),
+    "shadow": ({"shadow": True}, bytes),
+    "pencil in a dim room": ({"paper": (95, 90, 85), "pen": (62, 60, 58)}, bytes),
+    "chalk": ({"paper": (40, 70, 55), "pen": (230, 230, 220)}, bytes),
+    "on a table": ({}, on_table),
+    "beside a table": ({}, beside_a_table),
+    "framed": ({}, framed),
+    "grey, padded with white": ({"paper": (170, 170, 170)}, padded),
+}
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("text", ["", "5", "2047"])
+def test_writing_on_paper(model, paper, text):
+    sheet, (look, finish) = np.zeros((480, 720), np.uint8), PAPERS[paper]
+    if text:
+        ink = ink_of(text, size=0.8, pen=4, margin=5)
+        sheet[150 : 150 + len(ink), 130 : 130 + ink.shape[1]] = ink
+    reading = model.read(finish(photographed(sheet, np.random.default_rng(0), **look)))
+    assert (reading.text, reading.status == "blank") == (text, not text)
+
+
+def test_the_example_pictures(model):
+    assert [model.read(p).text for p in example_pictures().values()] == [
+        "0472",
+        "3?5",
+        "186\n29",
+        "7",
+    ]
+
+
+def test_a_large_photo_has_its_box_in_its_own_pixels(model):
+    photo = Image.new("L", (6000, 4000), 230)
+    photo.paste(40, (4000, 1000), Image.fromarray(ink_of("3", size=5, pen=14, margin=7)))
+    (digit,) = model.read(saved(photo, "JPEG")).digits
+    assert (digit.digit, digit.box) == (3, pytest.approx((4000, 1000, 4464, 1914), abs=15))
+
+
+@given(st.text("0123456789", min_size=2, max_size=6), st.integers(28, 70), st.floats(-0.15, 0.15))
+def test_numbers_are_read_in_order(model, number, gap, slope):
+    assert model.read(drawn(number, gap=gap, slope=slope)).text == number
+
+
+@pytest.mark.parametrize("text", ["12\n345\n6", "3\n9\n8", "12 345", "007"])
+def test_lines_columns_and_spaces(model, text):
+    assert model.read(drawn(text)).text == text
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("3.5", "3?5"),
+        ("0,5", "0?5"),
+        ("-42", "?42"),
+        ("1-1", "1?1"),
+        ("12:30", "12?30"),
+        ("4A7", "4?7"),
+        (".5", "?5"),
+    ],
+)
+def test_a_mark_that_is_no_digit_is_never_dropped(model, written, read):
+    reading = model.read(drawn(written))
+    assert (reading.text, reading.status) == (read, "not_a_digit")
+    assert [digit.character for digit in reading.digits] == list(read)
+
+
+@pytest.mark.parametrize("number", ["38", "06", "80", "66"])
+def test_touching_digits_are_split_but_unsure(model, number):
+    ink = ink_of(number, gap=0, pen=14)
+    assert cv2.connectedComponents(ink)[0] == 2  # the paper, and one piece
+    reading = model.read(ink)
+    assert (reading.text, reading.status) == (number, "unsure")
+
+
+def test_a_speck_away_from_the_writing_is_dirt(model):
+    image = drawn("47", margin=250)
+    ImageDraw.Draw(image).ellipse((20, 20, 32, 32), 0)
+    assert (model.read(image).text, model.read(image).status) == ("47", "ok")
+
+
+def scribble():
+    image = Image.new("L", (300, 300), 255)
+    ImageDraw.Draw(image).line(np.random.default_rng(1).integers(30, 270, 40).tolist(), 0, 8)
+    return image
+
+
+NO_DIGITS = {
+    **{letter: drawn(letter) for letter in "AWX-"},
+    "scribble": scribble(),
+    "filled": ImageOps.expand(Image.new("L", (260, 260)), 20, 255),
+    "disc": cv2.circle(np.zeros((200, 200), np.uint8), (100, 100), 60, 255, -1),
+    "noise": np.random.default_rng(0).integers(256, size=(200, 200)),
+    "small noise": np.random.default_rng(0).integers(256, size=(28, 28)),
+}
+
+
+@pytest.mark.parametrize("name", NO_DIGITS)
+def test_what_is_no_digit_is_refused_but_keeps_a_guess(model, name):
+    reading = model.read(NO_DIGITS[name])
+    assert reading.status == "not_a_digit"
+    assert reading.text in list("0123456789")
+
+
+@pytest.mark.parametrize(
+    "image", [Image.new("L", (50, 50), 255), Image.new("RGB", (1, 1)), Image.new("RGBA", (99, 40))]
+)
+def test_blank_pictures(model, image):
+    reading = model.read(saved(image))
+    assert (reading.text, reading.status, reading.digits) == ("", "blank", [])
+
+
+def png_that_claims(width, height):
+    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
+    real = saved(Image.new("L", (4, 4)))
+    return real[:12] + header + struct.pack(">I", zlib.crc32(header)) + real[33:]
+
+
+BAD_FILES = {
+    "empty": b"",
+    "PDF": b"%PDF-1.7 ...",
+    "not a PNG": b"hello",
+    "cut off": saved(drawn("5"))[:400],
+    "80 megapixels": png_that_claims(9200, 9200),
+    "limit of 80": png_that_claims(60_000, 60_000),
+    "marks": saved(Image.fromarray(np.tile(ink_of("7", size=0.12, pen=3, margin=6), (50, 50)))),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_bad_files_name_the_cause(model, cause):
+    with pytest.raises(InputError, match=cause):
+        model.read(BAD_FILES[cause])

@@ -1,0 +1,195 @@
+import errno
+import json
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mnist_express import InputError, artifacts, load_model, load_run, model_file
+from mnist_express.analysis.report import report_metrics
+from mnist_express.artifacts import Artifacts
+from mnist_express.recipe import PRESETS
+from mnist_express.samples import stored_samples
+from mnist_express.train import train
+from tests.drawings import folder_of, ink_of
+from tests.driver import COMMAND
+
+PLAIN = PRESETS["plain"]
+
+# Dies as if killed, just before its n-th step that changes the disk.
+DYING = """
+import os, sys
+from dataclasses import replace
+from mnist_express.recipe import PRESETS
+from mnist_express.train import train
+import matplotlib.figure, sklearn.datasets, sklearn.model_selection, sklearn.neighbors
+
+def die_at(step):
+    steps = iter(range(99))
+    def deadly(act):
+        return lambda *a: os._exit(9) if next(steps) == step else act(*a)
+    os.fsync, os.replace = deadly(os.fsync), deadly(os.replace)
+
+for line in sys.stdin:
+    step, folder = line.strip().split(" ", 1)
+    if not os.fork():
+        die_at(int(step))
+        train(replace(PRESETS["plain"], k=25), "plain", folder)
+        os._exit(0)
+    print(os.wait()[1], flush=True)
+"""
+
+
+def snapshot(store):
+    files = (path for path in store.root.rglob("*") if path.is_file() and ".work" not in path.parts)
+    return {path: path.read_bytes() for path in files}
+
+
+def assert_whole(store, name):
+    """The report, the predictions, the matrix file and the model are all of one run."""
+    run, report = store.load(name), store.report(name)
+    matrix = np.loadtxt(store.path(name, "matrix"), delimiter=",", skiprows=1)[:, 1:]
+    assert run.matrix.tolist() == report["confusion_matrix"] == matrix.tolist()
+    model = load_model(name, store, taught=False)
+    assert model.run_id == run.id and np.array_equal(model.predict(run.pictures), run.y_pred)
+    return report["recipe"]["k"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_training_killed_at_any_step_leaves_a_whole_run(store, tmp_path):
+    train(PLAIN, "plain")
+    folders = [shutil.copytree(store.root, tmp_path / str(step)) for step in range(10)]
+    steps = "".join(f"{step} {folder}\n" for step, folder in enumerate(folders))
+    done = subprocess.run(
+        [sys.executable, "-c", DYING], input=steps, text=True, capture_output=True
+    )
+    assert done.stdout.split() == [str(9 << 8)] * 10
+    assert [assert_whole(Artifacts(folder), "plain") for folder in folders] == [3] * 6 + [25] * 4
+
+
+@pytest.mark.parametrize(("call", "code"), [("fsync", errno.ENOSPC), ("mkdir", errno.EROFS)])
+def test_a_full_or_read_only_disk_changes_nothing(cli, store, monkeypatch, call, code):
+    train(PLAIN, "plain")
+    stored_samples().add(ink_of("7"), 7)
+    before = snapshot(store)
+
+    def fail(*arguments, **options):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(os, call, fail)
+    assert os.strerror(code) in cli("train", "--preset", "plain", status=1).stderr
+    with pytest.raises(InputError, match=os.strerror(code)):
+        stored_samples().add(ink_of("4"), 4)
+    assert snapshot(store) == before
+    assert assert_whole(store, "plain") == 3
+
+
+def test_two_trainings_at_once(store):
+    words = [COMMAND, "train", "--preset", "plain", "--name", "both", "--k"]
+    processes = [subprocess.Popen([*words, k], stdout=subprocess.DEVNULL) for k in ("1", "25")]
+    assert [process.wait() for process in processes] == [0, 0]
+    assert assert_whole(store, "both") in (1, 25)
+
+
+def test_two_first_visitors_train_once():
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(load_model, ["plain"] * 2)
+    assert first.run_id == second.run_id
+
+
+def test_a_reader_meets_whole_runs_while_they_are_replaced(store):
+    train(PLAIN, "plain")
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(lambda: [train(replace(PLAIN, k=k), "plain") for k in (25, 3, 25)])
+        while not wait([writing], timeout=0.01).done:
+            run = store.load("plain")
+            assert (run.wrong.sum() == 6) == (run.about["recipe"]["k"] == 3)
+        writing.result()
+
+
+@pytest.mark.parametrize("fault", ["is missing", "is damaged", "was made by another version"])
+def test_an_unusable_model_is_rebuilt(store, monkeypatch, caplog, fault):
+    run = train(replace(PLAIN, k=5), "mine")
+    path = store.path("mine", "model")
+    if fault == "is missing":
+        path.unlink()
+    elif fault == "is damaged":
+        path.write_bytes(path.read_bytes()[:-100] + bytes(100))
+    else:
+        monkeypatch.setattr(model_file, "code_version", lambda: "new")
+        monkeypatch.setattr("mnist_express.train.code_version", lambda: "new")
+    assert np.array_equal(load_model("mine").predict(run.pictures), run.y_pred)
+    assert f"mine {fault}. Rebuilding" in caplog.text
+
+
+def test_a_model_whose_data_is_gone_says_which(store, tmp_path):
+    folder = folder_of(tmp_path / "my digits", "27" * 5)
+    train(replace(PLAIN, dataset=str(folder)), "mine")
+    shutil.rmtree(folder)
+    store.path("mine", "model").unlink()
+    with pytest.raises(InputError, match="my digits, is gone"):
+        load_model("mine")
+    assert len(load_run("mine")) == 2
+
+
+def test_a_damaged_report_is_named_and_passed_over(stocked):
+    stocked.path("pca", "report").write_text("{")
+    reports, (problem,) = stocked.reports()
+    assert set(reports) == {"express", "plain"} and "report_pca.json is damaged" in problem
+
+
+def test_a_newer_format_is_refused_and_untouched(cli, store):
+    train(PLAIN, "plain")
+    store.path("plain", "report").write_text(json.dumps({"format_version": 2}))
+    before = snapshot(store)
+    for words in (["train", "--preset", "plain"], ["predict", "a.png", "--model", "plain"]):
+        assert "has format 2" in cli(*words, status=1).stderr
+    assert snapshot(store) == before
+
+
+def test_a_run_is_replaced_only_by_its_own_kind(cli, store, tmp_path):
+    train(PLAIN, "mine")
+    for name in ("mine", "express"):
+        (file := tmp_path / f"{name}.csv").write_text("y_true,y_pred\n1,1\n")
+        assert "belongs to a trained model" in cli("analyze", file, status=1).stderr
+    assert assert_whole(store, "mine") == 3
+
+
+@pytest.mark.parametrize(
+    "name", ["../x", "a/b", "a\\b", "/tmp/x", "..", ".", "", "x\n", "c:x", "x" * 300]
+)
+def test_a_name_cannot_reach_outside(name):
+    for use in (load_model, load_run, lambda name: train(PLAIN, name)):
+        with pytest.raises(InputError, match="cannot name a run"):
+            use(name)
+
+
+def test_the_current_folder_is_never_searched(tmp_path, monkeypatch):
+    monkeypatch.delenv("MNIST_EXPRESS_ARTIFACTS")
+    (tmp_path / "artifacts").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert artifacts.default_folder() == Path(__file__).resolve().parents[1] / "artifacts"
+
+
+def test_format_1_opens_whole(store):
+    shutil.copytree(Path(__file__).with_name("format1"), store.root)
+    reports, problems = store.reports()
+    assert ({r["kind"] for r in reports.values()}, problems) == (
+        {"train", "sweep", "validate", "evaluate", "import"},
+        [],
+    )
+    for name, report in reports.items():
+        now = report_metrics(store.load(name))
+        assert now["confusion_matrix"] == report["confusion_matrix"]
+        assert now["cross_entropy"] == pytest.approx(report["cross_entropy"])
+    assert store.load("pets").labels == ["cat", "dog"]
+    assert store.load("numbers").presence[0].sum() == 6
+    model = load_model("small")  # git holds no pickle, so this rebuilds it from the recipe
+    assert store.report("small")["confusion_matrix"] == reports["small"]["confusion_matrix"]
+    assert model.lessons.labels.tolist() == [4, 7]

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from mnist_express import load_model
+from mnist_express.data.files import zip_files
+from mnist_express.recipe import PRESETS
+from mnist_express.samples import Samples, stored_samples
+from mnist_express.train import train
+from tests.drawings import drawn, folder_of, ink_of
+
+
+@pytest.mark.parametrize("shape", ["3", "4", "X"])
+def test_a_correction_counts_for_that_drawing_and_the_next(model, shape):
+    samples = Samples({})
+    samples.add(model.read(drawn(shape)).digits[0].ink, 7)
+    taught = samples.teach(model)
+    again, alike = (
+        taught.read(drawn(shape)),
+        taught.read(drawn(shape, size=0.7, pen=7).rotate(3, fillcolor=255)),
+    )
+    assert (again.text, again.status, alike.text) == ("7", "ok", "7")
+    assert taught.neighbors(again.digits[0].picture)[0].origin == "taught"
+    assert model.read(drawn(shape)).text != "7"
+
+
+@pytest.mark.parametrize("row", range(8))
+def test_one_wrong_correction_spoils_no_ordinary_digits(model, digits, row):
+    X, y = digits[0][100:3100], digits[1][100:3100]
+    taught = model.taught([digits[0][row]], [(digits[1][row] + 3) % 10])
+    assert np.sum(taught.predict(X) != y) <= np.sum(model.predict(X) != y) + 6
+
+
+def test_samples_are_relabelled_deleted_downloaded_and_imported(store):
+    samples = stored_samples()
+    samples.add(ink_of("7"), 1)
+    name = samples.add(ink_of("7"), 2)  # a second thought replaces the first
+    four = samples.add(ink_of("4"), 4)
+    samples.relabel(name, 7)
+    assert [path.parent.name for path in sorted(store.root.glob("samples/*/*.png"))] == ["4", "7"]
+    elsewhere = Samples({})
+    assert elsewhere.add_files(zip_files(samples.as_zip())) == []
+    samples.delete(four)
+    assert [[s.label for s in own.all()] for own in (stored_samples(), elsewhere)] == [[7], [4, 7]]
+
+
+def test_samples_outlive_retraining_and_stay_out_of_its_score(store):
+    before = train(PRESETS["plain"], "plain")
+    stored_samples().add(ink_of("4"), 9)
+    (store.root / "samples/9/broken.png").touch()
+    assert np.array_equal(train(PRESETS["plain"], "plain").probabilities, before.probabilities)
+    assert load_model("plain").read(drawn("4")).text == "9"
+
+
+def test_samples_never_flatter_their_own_score(cli, stocked, tmp_path):
+    stored_samples().add(ink_of("4"), 9)
+    assert "were left out" in cli("evaluate", stocked.root / "samples").stdout
+    assert stocked.report("express-on-samples")["accuracy_global"] == 0
+    assert "had 1 taught" in cli("evaluate", folder_of(tmp_path / "others", "23")).stdout

@@ -1,0 +1,104 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+from sklearn.decomposition import PCA
+from sklearn.model_selection import (
+    GridSearchCV,
+    LeaveOneOut,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+from mnist_express import InputError
+from mnist_express.data.datasets import load_dataset
+from mnist_express.fitting import build_pipeline
+from mnist_express.recipe import PRESETS
+from mnist_express.sweep import score_grid
+from mnist_express.validation import SCHEMES, make_folds, validate
+from tests.driver import free_port
+
+TEXTBOOK = replace(PRESETS["textbook"], size=1000)
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+
+
+@pytest.fixture(scope="module")
+def data():
+    return load_dataset("mnist", 1000)
+
+
+def scikit_learns():
+    return make_pipeline(MinMaxScaler(), PCA(50, svd_solver="full"), KNeighborsClassifier())
+
+
+def test_k_fold_equals_cross_val_score(data):
+    ours = validate(TEXTBOOK, "folds").about["validation"]["fold_accuracies"]
+    assert ours == cross_val_score(scikit_learns(), data.X, data.y, cv=FOLDS).tolist()
+    assert ours == cross_val_score(build_pipeline(TEXTBOOK), data.X, data.y, cv=FOLDS).tolist()
+
+
+def test_a_sweep_equals_grid_search(data):
+    grid = {"kneighborsclassifier__n_neighbors": [1, 4], "pca__n_components": [10, 30]}
+    search = GridSearchCV(scikit_learns(), grid, cv=FOLDS, refit=False).fit(data.X, data.y)
+    ours = score_grid(TEXTBOOK, {"k": [1, 4], "pca": [10, 30]})
+    np.testing.assert_allclose(ours.accuracy, search.cv_results_["mean_test_score"])
+
+
+def test_leave_one_out_equals_refitting():
+    run = validate(replace(PRESETS["plain"], dataset="mnist", size=150), "loo", "loo")
+    expected = cross_val_predict(
+        KNeighborsClassifier(3), run.pictures / 1, run.y_true, cv=LeaveOneOut()
+    )
+    assert np.array_equal(run.y_pred, expected)
+    assert "shares one scaler" in run.about["notes"][0]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_shuffled_labels_score_a_tenth(scheme, digits, tmp_path):
+    y = np.random.default_rng(0).permutation(digits[1][:1000])
+    np.savez(tmp_path / "shuffled.npz", X=digits[0][:1000], y=y)
+    leaky = {"augment": ("shift",), "balance": "oversample", "synthetic": 100, "k": 3}
+    recipe = replace(PRESETS["express"], dataset=str(tmp_path / "shuffled.npz"), **leaky)
+    run = validate(recipe, "shuffled", scheme, folds=3, leave_out=150, repeats=3)
+    assert 0.04 < 1 - run.wrong.mean() < 0.17
+    assert len(run) == {"holdout": 160, "leave-k-out": 450}.get(scheme, 800)  # real samples only
+
+
+def test_leave_k_out_takes_every_way_where_there_are_few():
+    folds = make_folds(np.arange(5), "leave-k-out", 0, leave_out=2, repeats=10)
+    assert len({tuple(scored) for _, scored in folds}) == 10
+    assert all(sorted([*train, *scored]) == [0, 1, 2, 3, 4] for train, scored in folds)
+
+
+def test_validation_refuses_what_a_fold_cannot_fit():
+    with pytest.raises(InputError, match="training has 80 samples"):
+        validate(replace(PRESETS["plain"], size=100, k=90), "never")
+    with pytest.raises(InputError, match="refit this classifier"):
+        validate(replace(PRESETS["mlp"], dataset="digits"), "never", "loo")
+
+
+def test_the_sweep_command_trains_the_best_point(cli, store):
+    printed = cli("sweep", "--preset", "pca", "--k", "1,25", "--pca", "2,30").stdout
+    report = json.loads(store.path("pca-sweep", "report").read_text())
+    assert (report["recipe"]["k"], report["recipe"]["pca"]) == (1, 30)
+    assert len(report["about"]["sweep"]["points"]) == 4 and "<- winner" in printed
+
+
+def test_a_dask_cluster_gives_the_same_run(cli, store):
+    with LocalCluster(
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        cli("validate", "--preset", "pca", "--scheduler", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks >= 1
+    assert np.array_equal(store.load("pca-kfold").y_pred, validate(PRESETS["pca"], "here").y_pred)
+
+
+def test_a_missing_scheduler_is_named(cli):
+    address = f"tcp://127.0.0.1:{free_port()}"
+    assert address in cli("validate", "--preset", "plain", "--scheduler", address, status=1).stderr
