@@ -248,7 +248,7 @@ BAD_FILES = {
     "cut off": saved(drawn("5"))[:400],
     "80 megapixels": png_that_claims(9200, 9200),
     "limit of 80": png_that_claims(60_000, 60_000),
-    "marks": saved(Image.fromarray(np.tile(ink_of("7", size=0.12, pen=3, margin=6), (50, 50)))),
+    "marks": saved(Image.fromarray(np.tile(ink_of("7", size=0.15, pen=3, margin=8), (46, 46)))),
 }
 
 

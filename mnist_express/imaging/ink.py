@@ -26,7 +26,7 @@ def find_ink(picture: Picture) -> np.ndarray:
 def _strokes(contrast: np.ndarray) -> np.ndarray:
     sample = contrast[:: 1 + len(contrast) // 200, :: 1 + contrast.shape[1] // 200]
     low, floor = np.percentile(sample, [16, 50])
-    if floor - low > STATIC and np.median(np.abs(np.diff(sample))) < STATIC / 4:
+    if floor - low > STATIC and np.median(np.abs(np.diff(sample))) < STATIC / 8:
         floor = low  # smooth, so no noise: ink covers half of a tight crop
     grain = float(floor - low)
     contrast -= floor

@@ -81,7 +81,9 @@ def _sheet(small: np.ndarray) -> np.ndarray | None:
 def _is_sheet(outline: np.ndarray, mask: np.ndarray, small: np.ndarray) -> bool:
     _, _, width, height = cv2.boundingRect(outline)
     shape = cv2.drawContours(np.zeros_like(mask), [outline], 0, 1, cv2.FILLED)
-    touches = [side.mean() > 0.25 for side in (shape[0], shape[-1], shape[:, 0], shape[:, -1])]
+    # The corners of a sheet that fills a photo may be cut off.
+    leeway = 0.25 * (shape.mean() > 0.65 and max(mask.shape) == THUMBNAIL)
+    touches = [side.mean() > leeway for side in (shape[0], shape[-1], shape[:, 0], shape[:, -1])]
     hull, area = cv2.convexHull(outline), cv2.contourArea(outline)
     # A shadow also has straight edges, but it runs out of the picture.
     narrow, long = sorted(cv2.minAreaRect(hull)[1])
@@ -119,7 +121,16 @@ def _contrast(grey: np.ndarray) -> np.ndarray:
         paper = cv2.max(paper[scaled:-scaled, scaled:-scaled], grey)
     # The floor keeps the grain of a dark table from counting as much as ink.
     light = cv2.max(paper, int(0.7 * np.median(small))) + np.float32(32)
-    return cv2.subtract(paper, grey) / light
+    return _without_wood(cv2.subtract(paper, grey), paper, np.median(small)) / light
+
+
+def _without_wood(strokes: np.ndarray, paper: np.ndarray, usual: float) -> np.ndarray:
+    """Where it is dark and marked all over, as on a table's grain, little of it is ink."""
+    dark = paper < int(0.8 * usual)
+    if dark[::4, ::4].mean() < 0.01:
+        return strokes
+    clutter = cv2.dilate(cv2.medianBlur(thumbnail(strokes, 112), 9), square(5))
+    return cv2.addWeighted(strokes, 1, cv2.resize(clutter, paper.shape[::-1]) * dark, -2.5, 0)
 
 
 def _is_tight(small: np.ndarray, window: int) -> bool:
@@ -161,15 +172,7 @@ def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
 
     if surround is None:
         dark, light = edges_explained(small), edges_explained(255 - small)
-        favour = np.power(windows, -0.5)
-        # A bold digit, cropped tightly, has gaps as thin as its strokes, but paper in the corners.
-        two_tones = (
-            np.mean(np.abs(small - (int(small.min()) + int(small.max())) / 2)) > np.ptp(small) / 3
-        )
-        corners = np.mean(
-            small[:: max(len(small) - 1, 1), :: max(small.shape[1] - 1, 1)] > small.mean()
-        )
-        dark_ink = bool(dark @ favour * 4 ** (two_tones * (corners - 0.5)) >= light @ favour)
+        dark_ink = _is_dark_ink(small, dark, light)
         explained = dark if dark_ink else light
     else:
         away = small - np.float32(surround)
@@ -177,3 +180,17 @@ def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
         explained = edges_explained(small if dark_ink else 255 - small)
     enough = windows[int(np.argmax(explained >= 0.8 * explained.max()))]
     return dark_ink, 2 * enough + 1 if surround is None else 4 * enough + 1
+
+
+def _is_dark_ink(small: np.ndarray, dark: np.ndarray, light: np.ndarray) -> bool:
+    """Weigh the edges that dark and light strokes explain, window by window."""
+    if max(small.shape) == THUMBNAIL:
+        fewer, more = sorted([dark[1], light[1]])
+        if more > max(2 * fewer, 0.15 * max(dark[-1], light[-1])):
+            return bool(dark[1] > light[1])  # thin writing, whatever a table's edge adds
+    # A bold digit, cropped tightly, has gaps as thin as its strokes, but paper in the corners.
+    middle, half = (int(small.min()) + int(small.max())) / 2, np.ptp(small) / 2
+    two_tones = np.mean(np.abs(small - middle)) > 2 / 3 * half
+    bright_corners = np.mean(small[[0, 0, -1, -1], [0, -1, 0, -1]] > small.mean())
+    favour = np.power(WINDOWS[: len(dark)], -0.5)
+    return bool(dark @ favour * 4 ** (two_tones * (bright_corners - 0.5)) >= light @ favour)
