@@ -5,11 +5,12 @@ import os
 from pathlib import Path
 
 from mnist_express.artifacts import Artifacts, NewerFormatError, Report
+from mnist_express.data.datasets import data_version
 from mnist_express.errors import InputError, explained
 from mnist_express.model import Model
 from mnist_express.model_file import UnusableModelError, open_model
 from mnist_express.progress import Progress, silent
-from mnist_express.recipe import BUILT_IN_DATA, PRESETS, Recipe
+from mnist_express.recipe import PRESETS, Recipe
 from mnist_express.run import KINDS, KINDS_WITH_A_MODEL, Run
 from mnist_express.samples import stored_samples
 
@@ -95,10 +96,12 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
         else:
             with explained(f"The model {name} {reason}, and its recipe is damaged"):
                 recipe = Recipe(**report["recipe"])
-            if recipe.dataset not in BUILT_IN_DATA and not Path(recipe.dataset).exists():
+            if data_version(recipe.dataset) != report["about"].get("data_version", 0):
+                fate = "has changed" if Path(recipe.dataset).exists() else "is gone"
                 raise InputError(
                     f"The model {name} {reason}, and cannot be rebuilt: its data, "
-                    f"{recipe.dataset}, is gone. Its report and predictions still open."
+                    f"{recipe.dataset}, {fate}. Its report and predictions still open; "
+                    "`train` makes a new model."
                 )
             log.warning("The model %s %s. Rebuilding it and scoring it again.", name, reason)
             train(recipe, name, store, progress, kind=report["kind"], about=report["about"])

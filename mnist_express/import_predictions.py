@@ -47,8 +47,13 @@ def import_predictions(
         )
     label_of = _label_reader([true_texts, predicted_texts, list(headings.values())])
     seen = {label_of(text) for text in true_texts + predicted_texts}
-    if not seen & set(map(label_of, headings.values())) and len(headings) < 2:
-        headings = {}  # a column such as p_value
+    numeric = sum(isinstance(label, int) for label in seen) >= 2
+    for codes, texts in [(true, true_texts), (predicted, predicted_texts)]:
+        for place, text in enumerate(texts):
+            if label_of(text) == text and _is_no_label(text, true_texts, numeric=numeric):
+                table.refuse(codes == place, f"{text!r} is no label")
+    if all(isinstance(label, int) for label in seen) or len(headings) < 2:  # p_value is no class
+        headings = {c: t for c, t in headings.items() if label_of(t) in seen or t.isdecimal()}
     labels = sorted(seen | set(map(label_of, headings.values())), key=lambda x: (type(x) is str, x))
     if len(labels) > MAX_CLASSES:
         raise InputError(f"{len(labels):,} classes are over the limit of {MAX_CLASSES}")
@@ -94,6 +99,14 @@ def _label_reader(columns: list[list[str]]) -> Callable[[str], Label]:
         return text if cased and len(text) == 1 else spellings[text.casefold()]
 
     return label_of
+
+
+def _is_no_label(text: str, truths: list[str], *, numeric: bool) -> bool:
+    """A repeated header, a spreadsheet's error, a missing number, or a score."""
+    if re.fullmatch(r"y[ _]true|#(n/a|[a-z/0]+[!?])", text, re.IGNORECASE):
+        return True
+    score = re.fullmatch(r"-?\d*[.,]\d+(e-\d+)?", text) and text not in truths
+    return bool(score) or (numeric and text.lower() in ("nan", "na", "n/a", "null"))
 
 
 def _probabilities(table: Table, columns: dict[int, int], labels: list[Label]) -> np.ndarray:

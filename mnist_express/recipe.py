@@ -1,5 +1,6 @@
 """A recipe says how to build a model. A preset is a named recipe."""
 
+import os
 import re
 import shlex
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -134,7 +135,7 @@ def parse(name: str, text: str) -> Any:
     """A setting's value from its text. `Recipe` refuses what does not fit."""
     word, setting = text.strip().lower(), SETTINGS[name]
     if name == "dataset":
-        return word if word in BUILT_IN_DATA else str(Path(text).expanduser().resolve())
+        return word if word in BUILT_IN_DATA else os.path.realpath(os.path.expanduser(text))  # noqa: PTH111 (which raises)
     if isinstance(setting.default, tuple):
         items = [] if word in ("off", "none") else re.findall(r"[^\s,]+", word)
         return tuple(int(item) if item.isdecimal() else item for item in items)

@@ -82,7 +82,8 @@ class Run:
         if self.pictures is None:
             raise InputError(
                 "This needs the pictures. Add a column index (the row in MNIST's test set) or "
-                "path (a picture's file) to the predictions file."
+                "path (a picture's file) to the predictions file. Paths are opened only by "
+                "`mnist-express analyze`, not in an upload."
             )
         return self.pictures[rows if self.picture_rows is None else self.picture_rows[rows]]
 

@@ -85,6 +85,8 @@ def score_grid(
 
 
 def _recipes(recipe: Recipe, grid: Grid) -> list[Recipe]:
+    if not grid:
+        raise InputError("There is nothing to sweep. List several values, as in --k 1,3,5.")
     for name in grid:
         if name not in SETTINGS or name in ("dataset", "size"):
             raise InputError(f"{name} cannot be swept: every point must meet the same samples.")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mnist_express.artifacts import Artifacts
-from mnist_express.data.datasets import Dataset, load_dataset
+from mnist_express.data.datasets import Dataset, data_version, load_dataset
 from mnist_express.data.training_set import training_set
 from mnist_express.fitting import check_fits, equip, fit_pipeline
 from mnist_express.model import Model
@@ -52,6 +52,7 @@ def train(
         facts = {
             "data": f"{data.title}, test part",
             "recipe": asdict(recipe),
+            "data_version": data_version(recipe.dataset),
             "code_version": code_version(),
             "training_samples": np.bincount(y, minlength=10).tolist(),
             "fit_seconds": fitted - start,

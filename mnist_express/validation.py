@@ -100,7 +100,9 @@ def make_folds(
         raise InputError(f"scheme must be one of {', '.join(SCHEMES)}; got {scheme!r}.")
     if scheme == "kfold":
         if not 2 <= folds <= (most := np.bincount(y).max()):
-            raise InputError(f"folds must be from 2 to {most:,} for this data; got {folds}.")
+            raise InputError(
+                f"Cannot make {folds} folds: the commonest digit has {most:,} samples."
+            )
         return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(y, y))
     if scheme == "holdout":
         scored = [evenly_mixed(y, seed)[-max(round(VALIDATION_SHARE * len(y)), 1) :]]

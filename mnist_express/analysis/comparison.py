@@ -88,7 +88,7 @@ def mcnemar(before: Run, after: Run) -> pd.DataFrame:
         verdict = f"{after.name} is {word} than {before.name}: {counts}."
     else:
         verdict = f"These samples cannot tell {after.name} from {before.name}: {counts}."
-    if fixed != broken:
+    if abs(fixed - broken) > 1:
         verdict += f" Chance alone gives so uneven a split {odds}."
     return pd.DataFrame(
         [{"fixed": fixed, "broken": broken, "p_value": p_value, "verdict": verdict}]

@@ -22,7 +22,7 @@ TRIALS: dict[str, tuple[distortions.Distortion, str, list[float]]] = {
     "scale": (distortions.scale, "times the size", [0.5, 0.75, 1, 1.4, 1.8]),
     "stroke width": (distortions.thicken, "pixels added", [-1, 0, 1, 2, 3]),
     "broken strokes": (distortions.break_strokes, "gaps", [0, 1, 2, 4, 6]),
-    "squeezing": (distortions.squeeze, "of the width or height", [1, 0.8, 0.65, 0.5, 0.35]),
+    "squeezing": (distortions.squeeze, "times the width or height", [1, 0.8, 0.65, 0.5, 0.35]),
     "noise": (distortions.speckle, "grey levels", [0, 15, 30, 45, 60]),
 }
 

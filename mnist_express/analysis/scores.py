@@ -16,7 +16,7 @@ def summary(run: Run) -> pd.DataFrame:
     entropy = np.nan
     if run.probabilities is not None:
         of_truth = run.probabilities[np.arange(len(run)), run.y_true]
-        entropy = -np.log(np.maximum(of_truth, np.finfo(float).eps)).mean(dtype=float)
+        entropy = abs(np.log(np.maximum(of_truth, np.finfo(float).eps)).mean(dtype=float))
     scores = {
         "samples": len(run),
         "errors": len(run) - right,

@@ -68,7 +68,7 @@ def read_npz(content: bytes) -> list[Part]:
             parts.append((X, y))
     if not parts:
         raise InputError(f"expected arrays X and y, found {', '.join(arrays)[:200] or 'none'}")
-    return parts[:2]
+    return parts[-2:]
 
 
 def read_pixel_csv(content: bytes) -> Part:

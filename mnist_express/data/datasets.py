@@ -1,6 +1,7 @@
 """Data sets: the two that are built in, and users' own."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.resources import files as package_files
@@ -9,11 +10,12 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from mnist_express.data.arrays import Part, canonical_part, read_idx, read_npz, read_pixel_csv
-from mnist_express.data.files import Files, local_files
-from mnist_express.errors import InputError, about
+from mnist_express.data.files import Files, local_files, walk
+from mnist_express.errors import InputError, about, explained
 from mnist_express.imaging.segment import single_digit
 from mnist_express.preprocessing import PIXELS
 from mnist_express.progress import Progress, silent
+from mnist_express.recipe import BUILT_IN_DATA
 
 TEST_SHARE = 0.2
 
@@ -57,6 +59,15 @@ def load_dataset(name: str, size: int | None = None, progress: Progress = silent
         raise InputError(f"size is {size:,}, but there are only {len(data.y):,} training samples.")
     rows = np.sort(evenly_mixed(data.y)[:size])
     return Dataset(data.title, data.X[rows], data.y[rows], data.X_test, data.y_test, data.problems)
+
+
+def data_version(name: str) -> int:
+    """Changes when a file of a data set comes, goes or changes its size."""
+    if name in BUILT_IN_DATA:
+        return 0
+    with explained(f"{name} cannot be opened"):
+        sizes = [(str(path), path.stat().st_size) for path in walk(Path(name)) if path.exists()]
+    return zlib.crc32(ascii(sizes).encode())
 
 
 def open_files(path: Path) -> Files:
@@ -109,7 +120,8 @@ def labelled_pictures(files: Files, problems: list[str]) -> Iterator[tuple[str, 
     depth = _wrapper_depth(files)
     if not any(_label(name, depth) for name in files):
         raise InputError(
-            "expected a subfolder for each label (such as 7/a.png), or an IDX, NPZ or CSV file"
+            "expected a subfolder for each label (such as 7/a.png), or an IDX, NPZ or CSV file. "
+            "Where there are folders train and test, name one of them"
         )
     for name in files:
         if label := _label(name, depth):
@@ -125,12 +137,13 @@ def _label(name: str, depth: int) -> str | None:
 
 def _wrapper_depth(files: Files) -> int:
     """How many folders lie around the labels' folders, as when a folder is zipped whole."""
-    folders = {tuple(name.split("/")[:-1]) for name in files if _PICTURE.search(name)}
+    folders = [name.split("/")[:-1] for name in files if _PICTURE.search(name)]
     depth = 0
-    while folders and all(len(folder) > depth + 1 for folder in folders):
-        names = {folder[depth] for folder in folders}
-        inner_labels = all(_LABEL.fullmatch(folder[depth + 1]) for folder in folders)
-        if len(names) > 1 or (_LABEL.fullmatch(min(names)) and not inner_labels):
+    while len(names := {folder[depth] for folder in folders if len(folder) > depth}) == 1:
+        inner = [folder[depth + 1] for folder in folders if len(folder) > depth + 1]
+        if _LABEL.fullmatch(min(names)):
+            inner = list(filter(_LABEL.fullmatch, inner))
+        if len(inner) <= len(folders) / 2:
             break
         depth += 1
     return depth

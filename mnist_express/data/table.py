@@ -43,10 +43,15 @@ class Table:
         if len(cells) > MAX_COLUMNS:
             raise InputError(f"{len(cells):,} columns are over the limit of {MAX_COLUMNS:,}")
         self.has_header = any(re.search(r"[^\d\s.,+eE-]", cell) for cell in cells)
-        self._skipped += self.has_header
+        numbered = [cell for cell in cells if cell] == [
+            str(n) for n in range(sum(map(bool, cells)))
+        ]
+        self._skipped += self.has_header or numbered  # pandas numbers columns that have no name
         self.headings = [cell.strip() for cell in cells]
         self.names = list(map(_name, cells)) if self.has_header else [""] * len(cells)
         self._table = self._parse(text_columns)
+        if '"' in self._text:
+            self._check_quotes()
 
     def __len__(self) -> int:
         return self._table.num_rows
@@ -146,14 +151,25 @@ class Table:
             raise InputError(f"expected 1 to {MAX_ROWS:,} rows, got {table.num_rows:,}")
         return table
 
+    def _check_quotes(self) -> None:
+        """A quote that is never closed swallows the rows after it into one cell."""
+        row = rf"[\r\n]([^\r\n]*{re.escape(self._separator)}){{{min(len(self.names) - 1, 50)}}}"
+        for cells in self._table.columns:
+            if pa.types.is_string(cells.type) or pa.types.is_dictionary(cells.type):
+                swallowing = pc.match_substring_regex(cells.cast(pa.string()), row).fill_null(False)
+                if pc.any(swallowing).as_py():
+                    self.refuse(swallowing.to_numpy(), 'a quote (") is opened and not closed')
+
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Each row's line number and cells. Slow, and so only used to word an error."""
         lines = islice(io.StringIO(self._text, newline=None), self._skipped, None)
         reader = csv.reader(lines, delimiter=self._separator)
-        with explained("cannot be read as CSV"):
+        line = self._skipped + 1
+        with explained("cannot be read as CSV; look for a quote that is not closed"):
             for cells in reader:
                 if any(cells) and (len(cells) == len(self.names) or "".join(cells).strip()):
-                    yield self._skipped + reader.line_num, cells
+                    yield line, cells
+                line = self._skipped + reader.line_num + 1
 
 
 def _name(cell: str) -> str:

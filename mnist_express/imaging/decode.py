@@ -17,7 +17,7 @@ from mnist_express.preprocessing import PIXELS, SIDE, as_numbers, to_bytes
 
 register_heif_opener()
 
-Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+Source = str | os.PathLike[str] | bytes | io.BufferedIOBase | Image.Image | np.ndarray
 
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF", "PPM")
 MAX_BYTES = 400_000_000
@@ -41,6 +41,8 @@ def decode(source: Source) -> Picture:
             return _from_image(source)
     if isinstance(source, bytes | bytearray):
         return _from_file(io.BytesIO(source))
+    if isinstance(source, io.BufferedIOBase):
+        return _from_file(io.BytesIO(source.read(MAX_BYTES + 1)))
     if not isinstance(source, str | os.PathLike):
         return _from_image(_array_image(source))
     path = Path(source)
@@ -64,7 +66,9 @@ def _from_file(file: BinaryIO) -> Picture:
         try:
             image = Image.open(file, formats=FORMATS)
         except UnidentifiedImageError:
-            raise InputError("not a PNG, JPEG, WebP, BMP, GIF, TIFF or HEIC picture") from None
+            raise InputError(
+                "not a PNG, JPEG, WebP, BMP, GIF, TIFF or HEIC picture, or damaged"
+            ) from None
         except Image.DecompressionBombError:
             raise InputError(f"over the limit of {MAX_PIXELS / 1e6:.0f} megapixels") from None
         size = _checked_size(image)
@@ -137,8 +141,11 @@ def _flatten(rgba: np.ndarray) -> tuple[np.ndarray, bool]:
     opaque = alpha > alpha.max() // 2
     if opaque.all():
         return colours, False
-    _, _, width, height = cv2.boundingRect(opaque.view(np.uint8))
-    if opaque.sum() > 0.7 * width * height and np.ptp(colours[opaque], axis=0).max() > 40:
+    outlines, _ = cv2.findContours(
+        opaque.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    solid = outlines and opaque.sum() > 0.85 * cv2.contourArea(cv2.convexHull(np.vstack(outlines)))
+    if solid and np.ptp(colours[opaque], axis=0).max() > 40:
         colours[~opaque] = np.median(colours[opaque], axis=0)
         return colours, False
     return 255 - cv2.convertScaleAbs(alpha, alpha=255 / max(int(alpha.max()), 1)), True

@@ -8,8 +8,10 @@ from mnist_express.imaging.paper import contrast_with_paper, square
 from mnist_express.imaging.ruling import remove_ruling
 
 FAINTEST_INK = 0.055  # of the paper's light; below it a sheet is empty
-FAINTEST_MARK = 0.45  # of the main ink's contrast; lower keeps show-through from the back
-FAINTEST_STROKE = 0.22  # of the main ink's contrast, within a mark; lower fills small loops
+# These three are shares of the main ink's contrast.
+PLAIN_MARK = 0.45  # a fainter mark counts only if its edges are sharp
+FAINTEST_MARK = 0.27  # lower keeps more of what shows through from the back
+FAINTEST_STROKE = 0.22  # within a mark; lower fills small loops
 STATIC = 0.06  # grain so coarse that the picture is noise, not paper
 
 
@@ -31,7 +33,7 @@ def _strokes(contrast: np.ndarray) -> np.ndarray:
     grain = float(floor - low)
     contrast -= floor
     if grain > STATIC and _ink_level(contrast) < 6 * grain:
-        return (contrast > -grain) * np.uint8(255)  # one blot, full of holes
+        return np.full(contrast.shape, 255, np.uint8)  # noise is one great blot
     ruling = remove_ruling(contrast, max(2.5 * grain, 0.025))
     level = _ink_level(contrast)
     if level < max(FAINTEST_INK, 5 * grain, 0.8 * ruling):
@@ -43,10 +45,15 @@ def _strokes(contrast: np.ndarray) -> np.ndarray:
     nearby = cv2.dilate(ink, square(max(min(ink.shape) // 40, 7)))
     strokes = cv2.divide(ink, cv2.max(nearby, int(255 * weakest)), scale=270)
     count, labels = cv2.connectedComponents((strokes > 127).view(np.uint8))
-    faint = np.ones(count, bool)
-    faint[labels[ink > 255 * max(FAINTEST_MARK, min(max(5 * grain, ruling) / level, 0.85))]] = False
-    faint[0] = False
-    strokes[faint[labels]] = 0
+    places = np.flatnonzero(labels)
+    peak, edge = np.zeros((2, count), np.uint8)
+    np.maximum.at(peak, labels.flat[places], ink.flat[places])
+    np.maximum.at(edge, labels.flat[places], (ink - cv2.erode(ink, square(3))).flat[places])
+    # A lighter pen is as sharp as the main one. Writing that shows through is faint and soft.
+    dark, sharpness = peak > 255 * PLAIN_MARK, edge / np.maximum(peak, 1)
+    sharp = sharpness >= 0.75 * np.median(sharpness[dark] if dark.any() else 0)
+    faintest = max(FAINTEST_MARK, min(max(5 * grain, ruling) / level, 0.85))
+    strokes.flat[places] *= ((peak > 255 * faintest) & (dark | sharp))[labels.flat[places]]
     return strokes
 
 

@@ -27,7 +27,9 @@ def find_lines(marks: list[Mark]) -> list[Line]:
     lines: list[Line] = []
     smallest = 0.0
     while marks:
-        strokes = [mark for mark in marks if not mark.is_blot and mark.size >= smallest]
+        strokes = [
+            m for m in marks if not m.is_blot and m.size >= smallest / (1 + 2 * m.is_shapely)
+        ]
         if not strokes and lines:
             break
         height = writing_size(np.array([mark.height for mark in strokes or marks]))
@@ -99,10 +101,10 @@ def _line(row: list[Mark]) -> Line:
     pieces = sorted((mark for mark in row if not is_small(mark)), key=lambda mark: mark.x)
     small = list(filter(is_small, row))
     points = [mark for mark in pieces if _is_dash_or_comma(mark, pieces, height)]
-    pieces = [mark for mark in pieces if mark not in points]
+    pieces = [m for m in pieces if m not in points and not _is_underline(m, pieces)]
     # Grainy strokes, as of a pencil, leave trails of crumbs. Those come first: they are no points.
     small = _absorb(small, pieces, min(TRAIL_GAP * height, 1.5 * pen + 2))
-    points += [m for m in small if m.area >= 0.45 * pen**2 and _is_point(m, pieces, height)]
+    points += [m for m in small if _is_point(m, pieces, height, slight=m.area < 0.45 * pen**2)]
     crumbs = [mark for mark in small if mark not in points and mark.area >= 0.2 * pen**2]
     _absorb(crumbs, pieces, CRUMB_GAP * height)
     return Line(height, pieces, points)
@@ -135,7 +137,13 @@ def _nearest(mark: Mark, pieces: list[Mark]) -> tuple[float, int]:
     return min((mark.gap_to(pieces[place]), place) for place in _beside(mark, pieces))
 
 
-def _is_point(mark: Mark, pieces: list[Mark], height: float) -> bool:
+def _is_underline(mark: Mark, pieces: list[Mark]) -> bool:
+    over = [piece for piece in pieces if mark.left < piece.x < mark.right and piece is not mark]
+    below = all(mark.y > piece.bottom - 0.1 * piece.height for piece in over)
+    return len(over) > 1 and below and mark.width > 4 * mark.height
+
+
+def _is_point(mark: Mark, pieces: list[Mark], height: float, *, slight: bool = False) -> bool:
     """A dot between two digits, or on the base line just before or after a number."""
     near = [pieces[place] for place in _beside(mark, pieces)[:2]]
     top, base = min(piece.top for piece in near), max(piece.bottom for piece in near)
@@ -143,7 +151,10 @@ def _is_point(mark: Mark, pieces: list[Mark], height: float) -> bool:
         return False
     gap, low = _nearest(mark, pieces)[0] / height, mark.y > base - 0.3 * height
     clear = not near[0].left < mark.x < near[0].right
-    if not pieces[0].x < mark.x < pieces[-1].x:
+    between = pieces[0].x < mark.x < pieces[-1].x
+    if slight:  # lighter than the pen's own dot, so it counts only in the surest place
+        return between and low and clear and mark.size > 0.025 * height
+    if not between:
         return low and clear and mark.is_blot and CRUMB_GAP < gap < 0.6
     return (low and clear) or (gap > CRUMB_GAP and (low or clear))  # it may lie under a 7's bar
 

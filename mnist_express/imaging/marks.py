@@ -11,7 +11,7 @@ from mnist_express.errors import InputError
 from mnist_express.preprocessing import normalize_digit, stroke_width
 
 MAX_MARKS = 2000
-DUST = 0.06  # marks below this share of the writing's size are not even counted
+DUST = 0.025  # marks below this share of the writing's size are not even counted
 MARGIN = 0.16  # of the picture: what touches a side and stays this near it may be no writing
 SMALLEST_WRITING = 8  # pixels
 
@@ -70,6 +70,11 @@ class Mark:
         """Of all its strokes together."""
         return self.area / self.pen
 
+    @property
+    def is_shapely(self) -> bool:
+        """More than a bare stroke."""
+        return self.length > 1.6 * self.size
+
     @cached_property
     def is_blot(self) -> bool:
         """A dot or a filled shape: about as thick as it is long."""
@@ -116,7 +121,7 @@ def writing_size(sizes: np.ndarray) -> float:
 
 
 def find_marks(ink: np.ndarray) -> list[Mark]:
-    """Return the pieces of ink that may be writing. Noise comes back as one piece."""
+    """Return the pieces of ink that may be writing. Noise comes back as one blot."""
     x, y, width, height = cv2.boundingRect((ink > 127).view(np.uint8))
     if not width:
         return []
@@ -124,7 +129,7 @@ def find_marks(ink: np.ndarray) -> list[Mark]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats((inked > 127).view(np.uint8))
     boxes, sizes = stats[1:, :4].tolist(), stats[1:, 2:4].max(axis=1)
     if writing_size(sizes) < SMALLEST_WRITING and stats[1:, 4].sum() > 0.02 * ink.size:
-        return [Mark(0, 0, ink)]
+        return [Mark(0, 0, np.full_like(ink, 255))]
     if sizes.max() < SMALLEST_WRITING:
         return []
     # A frame must not set the scale, so the size of dust is bounded by the picture's too.
@@ -146,8 +151,8 @@ def find_marks(ink: np.ndarray) -> list[Mark]:
 def _is_speck(mark: Mark, shape: tuple[int, ...]) -> bool:
     """Whether a mark is too slight to be what a picture is of. Near the edge, more is."""
     inward = min(mark.x, mark.y, shape[1] - mark.x, shape[0] - mark.y) / min(shape)
-    if inward < 0.1:
-        return mark.size < max(shape) / 12
+    if inward < 0.02 or (inward < 0.1 and mark.is_blot):
+        return mark.size < max(shape) / 12 and not mark.is_shapely
     return mark.size < max(max(shape) / 35, SMALLEST_WRITING) and mark.is_blot
 
 
@@ -167,6 +172,8 @@ def _without_edges(marks: list[Mark], height: int, width: int) -> list[Mark]:
             (mark.right == width, mark.mask[:, -1], width - mark.left),
         ]
         touching = [(int(edge.sum()), depth) for touches, edge, depth in sides if touches]
+        if mark.area > 0.6 * height * width:
+            return False
         if not touching or (
             free and 0.6 * usual < mark.height < 1.5 * usual and mark.width < 2 * usual
         ):
@@ -189,7 +196,12 @@ def _is_frame(mark: Mark, marks: list[Mark], shape: tuple[int, ...]) -> bool:
     if not others:
         return mark.size > 0.85 * max(shape) and mark.pen < mark.size / 20 and _is_box(mark)
     inner = [o for o in others if mark.left < o.x < mark.right and mark.top < o.y < mark.bottom]
-    return any(other.size > 3 * other.pen for other in inner) and _is_box(mark)
+    inner = [other for other in inner if other.size > 3 * other.pen]
+    if any(other.is_shapely and other.height > mark.height / 4 for other in inner):
+        ring = cv2.convexHull(mark.outline)
+        if all(cv2.pointPolygonTest(ring, (o.x, o.y), False) > 0 for o in inner):
+            return mark.length < 1.3 * cv2.arcLength(ring, True) < 1.6 * mark.length
+    return bool(inner) and _is_box(mark)
 
 
 def _is_box(mark: Mark) -> bool:

@@ -83,7 +83,7 @@ def _as_one_digit(
     if len(pieces) == 1:
         return None
     whole = join(pieces)
-    shapely = sum(mark.length > 1.6 * mark.size for mark in glyphs)
+    shapely = sum(mark.is_shapely for mark in glyphs)
     as_one = GLYPH + misfit(whole.canonical[None])[0] + _joining(pieces, whole, Mark.gap_to)
     as_many = sum(choice.cost for choice in chosen) + UNEXPLAINED * (1 - core.area / whole.area)
     as_many += 2 * sum(_crowding(join(a.pieces), join(b.pieces)) for a, b in pairwise(lines))
@@ -207,6 +207,10 @@ def _is_sign(mark: Mark, line: Line) -> bool:
 def _spaced(line: Line, marks: list[Mark]) -> list[Glyph]:
     """Put the points among a line's marks, and a space into each gap that is clearly wide."""
     glyphs = [Glyph(mark, sign=_is_sign(mark, line)) for mark in marks]
+    for place in range(1, len(marks) - 1):
+        mark, beside = marks[place], max(marks[place - 1].height, marks[place + 1].height)
+        if mark.height > 1.3 * beside and mark.width > mark.height / 4 and not mark.is_shapely:
+            glyphs[place] = Glyph(mark, sign=True)  # a slash
     for point in line.points:
         twin = [g for g in glyphs if g.sign and g.mark.left < point.x < g.mark.right]  # a colon
         glyphs = [glyph for glyph in glyphs if all(glyph is not other for other in twin)]

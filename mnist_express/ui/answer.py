@@ -4,15 +4,16 @@ from html import escape
 
 import streamlit as st
 
+from mnist_express.imaging.decode import Picture
 from mnist_express.model import Model
 from mnist_express.reading import BY_DOUBT, Digit, Reading
 from mnist_express.ui import markup, session
 from mnist_express.ui.markup import percent
-from mnist_express.ui.widgets import explaining, remembered_choice
+from mnist_express.ui.widgets import clickable, explaining, remembered_choice
 
 
-def choose_model() -> str:
-    return remembered_choice("Model", session.model_names(), "model", "express")
+def choose_model(*, for_pictures: bool = True) -> str:
+    return remembered_choice("Model", session.model_names(for_pictures), "model", "express")
 
 
 def taught_model(name: str) -> Model:
@@ -48,17 +49,45 @@ def most_doubtful(reading: Reading) -> int:
     return doubt.index(max(doubt))
 
 
-def teach_control(digit: Digit) -> None:
-    def teach() -> None:
-        label, st.session_state.teach = st.session_state.teach, None
-        with explaining(st.toast):
+def chosen_place(reading: Reading) -> int:
+    """The digit to explain: the most doubtful at first, and then whichever was last chosen."""
+    boxes = [digit.box for digit in reading.digits]
+    if st.session_state.get("chosen_digit", [None])[0] != boxes:
+        st.session_state.chosen_digit = [boxes, most_doubtful(reading) if boxes else 0]
+    return st.session_state.chosen_digit[1]
+
+
+def show_boxes(picture: Picture, reading: Reading, tallest: int) -> None:
+    def choose(value: str) -> None:
+        boxes = st.session_state.chosen_digit[0]
+        st.session_state.chosen_digit = [boxes, min(int(value), len(boxes) - 1)]
+
+    html = markup.boxed(
+        picture.pixels, picture.size, reading.digits, chosen_place(reading), tallest
+    )
+    clickable(html, "boxes", choose)
+
+
+def teach_control(reading: Reading) -> None:
+    state, digit = st.session_state, reading.digits[chosen_place(reading)]
+
+    def teach() -> None:  # it must show nothing: in a fragment, that would overwrite the page's top
+        label, state.teach = state.teach, None
+        with explaining(lambda message: state.update(taught=message)):
             if label is not None:
                 session.samples().add(digit.ink, label)
-                st.toast(f"Learned: that was a {label}. It is under Improve, Your samples.")
+                state.taught = (
+                    f"Learned as {label}. You can change that under Improve, Your samples."
+                )
 
     kept = "on this computer" if session.is_owner() else "in this browser tab only"
     about = f"Your correction counts at once, and is kept {kept}."
-    st.pills("Wrong? That was a…", range(10), key="teach", on_change=teach, help=about)
+    which = "That" if len(reading.digits) == 1 else f"The chosen {digit.character}"
+    st.pills(
+        f"Wrong? {which} was a…", range(10), key="teach", on_change=teach, help=about, wrap=True
+    )
+    if message := state.pop("taught", None):
+        st.caption(message)
 
 
 def _in_words(reading: Reading) -> tuple[str, str]:

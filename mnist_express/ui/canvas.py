@@ -22,6 +22,7 @@ INK = "#14181f"
 @dataclass
 class Drawing:
     strokes: list[dict[str, Any]] = field(default_factory=list)
+    cleared: list[dict[str, Any]] = field(default_factory=list)  # for Undo to bring back
     png: bytes | None = None  # what the canvas last sent
     start: dict[str, Any] = field(default_factory=lambda: {"objects": [], "revision": 0})
     example: int | None = None  # a row of MNIST's test set
@@ -32,9 +33,11 @@ class Drawing:
         self.start = {"objects": strokes, "revision": self.start["revision"] + 1}
 
     def undo(self) -> None:
-        self.restart_from(self.strokes[:-1])
+        self.restart_from(self.strokes[:-1] if self.strokes else self.cleared)
+        self.cleared = []
 
     def clear(self) -> None:
+        self.cleared = self.strokes or self.cleared
         self.restart_from([])
 
     def show_example(self) -> None:
@@ -88,7 +91,7 @@ def canvas() -> Drawing:
         st.button("Undo", on_click=drawing.undo)
         st.button("Try an example", on_click=drawing.show_example)
         with st.popover("Pen"):
-            st.slider("Pen width", 2, 40, 14, key="pen")
+            st.slider("Pen width", 2, 40, 14, key="pen", persist_state="session")
     return drawing
 
 

@@ -97,7 +97,7 @@ def boxed(
     size: tuple[int, int],
     digits: Sequence[Digit],
     chosen: int,
-    tallest: int = 420,
+    tallest: int,
 ) -> str:
     """A picture with a button around each digit."""
     boxes = []

@@ -33,11 +33,10 @@ def show_matrix(
         st.caption(f"The {MOST_LABELS} classes with the most errors. The download has all.")
 
     def choose(value: str) -> None:
-        true, predicted = cell = tuple(cells.loc[int(value), ["true", "predicted"]])
-        if cell == chosen:
-            del st.query_params["true"], st.query_params["predicted"]
-        else:
-            st.query_params.update(true=true, predicted=predicted)
+        cell = cells.loc[int(value), ["true", "predicted"]].to_dict()
+        others = {key: text for key, text in st.query_params.items() if key not in cell}
+        runs = {"run": st.session_state.last_run} | others
+        st.query_params.from_dict(runs | ({} if tuple(cell.values()) == chosen else cell))
 
     clickable(markup.matrix(cells, chosen), "matrix", choose)
 

@@ -68,10 +68,16 @@ def model(name: str = "express") -> Model:
     return once(report, title, load)
 
 
-def model_names() -> list[str]:
-    reports, _ = Artifacts().reports()
-    stored = [name for name, report in reports.items() if report["kind"] in KINDS_WITH_A_MODEL]
-    return list(dict.fromkeys(["express", *stored]))
+def model_names(for_pictures: bool) -> list[str]:
+    """A model of the blocky 8×8 digits cannot read pictures."""
+    names = ["express"]
+    for name, report in Artifacts().reports()[0].items():
+        blocky = (
+            isinstance(report.get("recipe"), dict) and report["recipe"].get("dataset") == "digits"
+        )
+        if report["kind"] in KINDS_WITH_A_MODEL and not (for_pictures and blocky):
+            names.append(name)
+    return list(dict.fromkeys(names))
 
 
 def own_model(run: Run) -> Model | None:

@@ -40,7 +40,11 @@ def _sweep(about: dict[str, Any]) -> None:
         charts.show(
             layer(dots, "circle", {"size": 110}, **axes, color=colour, detail=detail),
             layer(
-                dots[dots.winner], "text", {"dy": -13, "color": charts.ORANGE}, **axes, text=detail
+                dots[dots.winner | (len(dots) <= 8)],
+                "text",
+                {"dx": -10, "align": "right", "color": charts.GREY},
+                **axes,
+                text=detail,
             ),
             height=340,
         )

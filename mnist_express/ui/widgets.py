@@ -69,10 +69,9 @@ def remembered_choice(label: str, options: Sequence[str], parameter: str, defaul
     """A select box whose choice is in the URL, and holds from page to page."""
     state, key = st.session_state, f"choose_{parameter}"
 
-    def chosen() -> None:
-        st.query_params[parameter] = state[key]
-        for finer in ("true", "predicted"):
-            st.query_params.pop(finer, None)
+    def chosen() -> None:  # in one write, since each is a step for the Back button
+        kept = {k: v for k, v in st.query_params.items() if k not in ("true", "predicted")}
+        st.query_params.from_dict(kept | {parameter: state[key]})
 
     wanted = st.query_params.get(parameter) or state.get(f"last_{parameter}", default)
     if wanted not in options and wanted not in PRESETS:
@@ -81,7 +80,7 @@ def remembered_choice(label: str, options: Sequence[str], parameter: str, defaul
         )
         wanted = default
     state[key] = state[f"last_{parameter}"] = wanted
-    if st.query_params.get(parameter) != wanted:
+    if st.query_params.get(parameter, default) != wanted:
         st.query_params[parameter] = wanted
     return st.selectbox(label, list(dict.fromkeys([*options, wanted])), key=key, on_change=chosen)
 

@@ -55,7 +55,7 @@ def refusing() -> None:
     lead(
         f"That keeps {percent(kept.share_kept)} of the answers, and {percent(kept.error_rate, 2)} "
         "of those are wrong.",
-        f"Still let through: {counted(int(kept.errors), 'error')} of {run.wrong.sum():,}.",
+        f"Still let through: {counted(int(kept.errors), 'error')}.",
     )
     if kept.errors and st.toggle("Show the errors that get through"):
         gallery(run, cell_samples(run).head(int(kept.errors)), "confident")

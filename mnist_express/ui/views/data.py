@@ -13,7 +13,7 @@ from mnist_express.errors import about
 from mnist_express.evaluate import evaluate
 from mnist_express.import_predictions import import_predictions
 from mnist_express.progress import Progress
-from mnist_express.recipe import PRESETS, slug
+from mnist_express.recipe import PRESETS, parse, slug
 from mnist_express.run import Run
 from mnist_express.ui import answer, session
 from mnist_express.ui.jobs import Job
@@ -53,9 +53,9 @@ with left:
         accept_multiple_files=True,
     )
     path = st.text_input("Or a folder or file on this computer") if session.is_owner() else ""
-    model_name = answer.choose_model()
+    model_name = answer.choose_model(for_pictures=False)
     if st.button("Score", type="primary", disabled=not (uploads or path)):
-        model, local = answer.taught_model(model_name), Path(path.strip()).expanduser()
+        model, local = answer.taught_model(model_name), Path(parse("dataset", path.strip()))
         title = uploads[0].name if uploads else local.name
         contents = {upload.name: upload.getvalue() for upload in uploads}
         files: Callable[[], Files] = (

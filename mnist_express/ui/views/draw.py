@@ -5,9 +5,9 @@ import streamlit as st
 from mnist_express.imaging.decode import decode
 from mnist_express.imaging.ink import find_ink
 from mnist_express.reading import BLANK
-from mnist_express.ui import answer, markup, session
+from mnist_express.ui import answer, session
 from mnist_express.ui.canvas import canvas, quicken
-from mnist_express.ui.widgets import clickable, explaining, fragment
+from mnist_express.ui.widgets import explaining, fragment
 
 title, choice = st.columns([3, 1], vertical_alignment="bottom")
 title.title("Draw a digit, or a whole number", anchor=False)
@@ -19,7 +19,6 @@ quicken()
 
 @fragment
 def drawing_and_answer() -> None:
-    state = st.session_state
     left, right = st.columns(2, gap="medium")
     with left:
         drawing = canvas()
@@ -32,21 +31,16 @@ def drawing_and_answer() -> None:
         if not reading.digits:
             st.html(headline)
             return
-        boxes = [digit.box for digit in reading.digits]
-        of_boxes, chosen = state.get("chosen_digit", (None, 0))
-        chosen = chosen if of_boxes == boxes else answer.most_doubtful(reading)
-        digit = reading.digits[chosen]
-        state.last_drawn = digit.picture
-        if len(boxes) == 1:
+        digit = reading.digits[answer.chosen_place(reading)]
+        st.session_state.last_drawn = digit.picture
+        if len(reading.digits) == 1:
             st.html(headline + answer.reasons(digit, model))
         else:
             st.html(headline)
-            html = markup.boxed(picture.pixels, picture.size, reading.digits, chosen, tallest=200)
-            clickable(html, "boxes", lambda value: state.update(chosen_digit=(boxes, int(value))))
+            answer.show_boxes(picture, reading, tallest=170)
             st.html(answer.reasons(digit, model))
-    with left:
         if drawing.example is None:
-            answer.teach_control(digit)
+            answer.teach_control(reading)
         else:
             st.caption(
                 f"Digit {drawing.example} of MNIST's test set, labelled {drawing.example_label}."

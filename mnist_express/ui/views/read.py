@@ -11,7 +11,7 @@ from mnist_express.imaging.ink import find_ink
 from mnist_express.imaging.paper import thumbnail
 from mnist_express.ui import answer, markup
 from mnist_express.ui.markup import plain
-from mnist_express.ui.widgets import clickable, table
+from mnist_express.ui.widgets import table
 
 DOUBTFUL_FIRST = ["error", "not_a_digit", "blank", "unsure", "ok"]
 
@@ -21,27 +21,17 @@ title.title("Read your pictures", anchor=False)
 with choice:
     model = answer.taught_model(answer.choose_model())
 
-way = st.segmented_control(
-    "Pictures from", ["Upload", "Camera", "Examples"], default="Upload", required=True
-)
+label = "Photos, scans or drawings: PNG, JPEG, HEIC, WebP, BMP, GIF or TIFF"
+uploads = st.file_uploader(label, accept_multiple_files=True)
+way = st.pills("None at hand?", ["Examples", "Camera"])
+if way == "Camera" and (photo := st.camera_input("Hold the paper up to the camera", width=520)):
+    uploads = [photo, *uploads]
+files = {upload.file_id: (upload.name, upload.getvalue()) for upload in uploads}
 if way == "Examples":
-    files = {name: (name, content) for name, content in example_pictures().items()}
-    st.caption("Synthetic handwriting on simulated paper, made by this project.")
-else:
-    if way == "Upload":
-        label = "Photos, scans or drawings: PNG, JPEG, HEIC, WebP, BMP, GIF or TIFF"
-        uploads = st.file_uploader(label, accept_multiple_files=True)
-    else:
-        uploads = (
-            [photo]
-            if (photo := st.camera_input("Hold the paper up to the camera", width=520))
-            else []
-        )
-    files = {upload.file_id: (upload.name, upload.getvalue()) for upload in uploads}
+    files |= {name: (name, content) for name, content in example_pictures().items()}
+    st.caption("The examples are synthetic handwriting on simulated paper, made by this project.")
 if not files:
-    st.info(
-        "Give it a picture of a digit, a number or several lines. None at hand? Choose Examples."
-    )
+    st.info("Give it a picture of a digit, a number or several lines.")
     st.stop()
 
 # A picture is read again only when the model or its lessons have changed.
@@ -74,18 +64,14 @@ if readable := [key for key in files if rows[key]["status"] != "error"]:
     picture = decode(files[shown][1])
     ink = find_ink(picture)
     reading = model.read_ink(ink, picture)
-    of_picture, chosen = state.get("chosen_in_picture", (None, 0))
-    if reading.digits and (of_picture != shown or chosen >= len(reading.digits)):
-        chosen = answer.most_doubtful(reading)
     left, right = st.columns(2, gap="medium")
     with left:
-        html = markup.boxed(picture.pixels, picture.size, reading.digits, chosen)
-        clickable(html, "boxes", lambda value: state.update(chosen_in_picture=(shown, int(value))))
+        answer.show_boxes(picture, reading, tallest=420)
     with right:
         st.html(answer.headline(reading, "No writing was found in this picture"))
         if reading.digits:
-            st.html(answer.reasons(reading.digits[chosen], model))
-            answer.teach_control(reading.digits[chosen])
+            st.html(answer.reasons(reading.digits[answer.chosen_place(reading)], model))
+            answer.teach_control(reading)
     steps = {"1. The picture, upright": picture.pixels, "2. Ink, told from paper": ink}
     blocks = [
         markup.block(

@@ -74,5 +74,8 @@ with explaining(st.info):
         f"with {percent(raw.error_rate)} "
         f"wrong. Each point is measured on {worst.samples:,} of the run's samples.",
     )
+    untouched = results.query("distortion == 'shift' and strength == 0").set_index("normalised")
+    if untouched.error_rate[True] > untouched.error_rate[False] + 0.1:
+        st.warning("Normalising alone hurts this model: its data is not laid out like drawings.")
     one_distortion(run, results, worst.distortion)
     download(results, "robustness", "Download all distortions")

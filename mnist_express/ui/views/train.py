@@ -81,7 +81,13 @@ def previous_run(run: Run, preset: str) -> str | None:
 st.title("Train a model", anchor=False)
 about = "express is the best; plain and pca use small 8×8 digits; textbook is the usual baseline."
 preset = st.segmented_control(
-    "Start from", list(PRESETS), default="express", required=True, help=about
+    "Start from",
+    list(PRESETS),
+    default="express",
+    required=True,
+    help=about,
+    key="preset",
+    persist_state="session",
 )
 with explaining():
     recipe = recipe_form(preset)
