@@ -18,7 +18,7 @@ from mnist_express.recognition.calibration import FLOOR
 from mnist_express.recognition.classifier import Assessment
 from mnist_express.recognition.lessons import Lessons
 
-SURE = 0.9  # a lower confidence is "unsure"; higher makes `ok` righter and rarer
+SURE = 0.95  # a lower confidence is "unsure"; higher makes `ok` righter and rarer
 
 # Strangeness is 1 where a mark is this far from the digits (in typical distances), or this far
 # compared with its distance to letters and shapes.

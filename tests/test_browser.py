@@ -78,8 +78,10 @@ def test_draw_undo_clear_and_example(page, url):
     expect_answer(page, "4")
     expect(page.locator(".mx-bars > div")).to_have_count(10)
     expect(page.locator(".mx-tile")).to_have_count(10)
-    press(page, "Clear")
-    expect_answer(page, "")
+    for button, text in [("Clear", ""), ("Undo", "4"), ("Clear", "")]:
+        press(page, button)
+        expect_answer(page, text)
+        settle(page)
     draw(page, "72")
     expect_answer(page, "72")
     for place, digit in enumerate("72"):
@@ -126,6 +128,8 @@ def test_the_owners_correction_is_stored_and_can_be_deleted(page, url, folder):
     expect_answer(page, "1")
     choose(page, "7")
     expect_answer(page, "7")
+    expect(page.get_by_text("Learned as 7")).to_be_visible()
+    assert page.locator(".st-key-paper").bounding_box()["height"] > 300  # the style is still there
     assert len(list(folder.glob("samples/7/*.png"))) == 1
     choose(visit(page, f"{url}/samples"), "4")
     expect(page.locator(".mx-tile")).to_have_text("4")
@@ -151,6 +155,17 @@ def test_read_uploads(page, url):
     )
 
 
+def test_teaching_keeps_the_chosen_digit_of_a_number(page, url, folder):
+    choose(visit(page, f"{url}/read"), "Examples")
+    expect_answer(page, "0472")
+    chosen = page.locator('.mx-boxed [aria-pressed="true"]')
+    place = chosen.get_attribute("data-value")
+    choose(page, "8")
+    expect(chosen).to_contain_text("8")
+    expect(chosen).to_have_attribute("data-value", place)
+    shutil.rmtree(folder / "samples")
+
+
 def test_1_how_good_is_it(page, url):
     expect(visit(page, f"{url}/scores?run=plain").locator(".mx-lead")).to_contain_text("98.33%")
     page.get_by_role("slider").press("Home")
@@ -165,6 +180,10 @@ def test_2_where_does_it_fail(page, url):
     assert len(zipfile.ZipFile(downloaded(page, "Download pictures")).namelist()) == 2
     choose(page, "% by row")
     expect(page.get_by_label("true 9, predicted 4")).to_have_text("2.5")
+    page.get_by_label("true 5, predicted 6").click()
+    expect(page).to_have_url(re.compile("true=5&predicted=6"))
+    page.go_back()
+    expect(page.locator("button.mx-tile")).to_have_text([re.compile("9 → 4")])
 
 
 def test_3_can_i_trust_its_confidence(page, url):
@@ -215,6 +234,8 @@ def test_training_ends_on_the_comparison(page, url, folder):
     press(page, "Start")
     expect(page.locator(".mx-lead")).to_contain_text("plain-k25")
     assert Artifacts(folder).report("plain-k25")["recipe"]["k"] == 25
+    link_to(page, "Train").click()
+    expect(page.get_by_test_id("stCode")).to_contain_text("train --preset plain --k 25")
 
 
 def test_an_uploaded_data_set_becomes_a_run(page, url):

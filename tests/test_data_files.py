@@ -4,6 +4,7 @@ import struct
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mnist_express import InputError
@@ -25,6 +26,8 @@ AS_SAVED = {
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n").encode(),
     "title": ("Résultats,,,\n\n" + CLEAN).encode("cp1252"),
     "percentages": CLEAN.replace("0.25", "25%").encode(),
+    "a p_value column": CLEAN.replace("\n", ",0.01\n").replace("0.01", "p_value", 1).encode(),
+    "a note of two lines": CLEAN.replace("\n", ',"a\nb"\n').replace('"a\nb"', "note", 1).encode(),
     "empty column": CLEAN.replace("\n", ",\n").encode(),
     "gzipped": gzip.compress(CLEAN.encode()),
 }
@@ -57,6 +60,10 @@ def test_labels_need_not_be_digits():
         ("y_true,y_pred\n", "rows"),
         ("title\n\ny_true,y_pred\n1,1\n\n,\n2,\n", "line 7: y_pred is empty"),
         ("y_true,y_pred\n1,1\n2,2,2\n", "line 3: 3 cells where 2"),
+        ('y_true,y_pred,note\n1,1,"5 inch\n2,3,a\n4,4,b\n', "line 2: a quote"),
+        ("y_true,y_pred\n1,1\ny_true,y_pred\n2,2\n", "line 3: 'y_true' is no label"),
+        ("y_true,y_pred\n1,1\n2,#N/A\n", "line 3: '#N/A' is no label"),
+        ("y_true,y_pred\n1,0.93\n0,0.12\n", "line 2: '0.93' is no label"),
         ("y_true,y_pred,y_pred\n1,1,1\n", "two columns named y_pred"),
         (CLEAN.replace("0.5,0.5", "0.5,high"), "line 3: p_7 is 'high'"),
         (CLEAN.replace("0.5,0.5", "0.5,0.9"), "line 3: the probabilities sum to 1.4"),
@@ -126,6 +133,9 @@ FORMS = {
     "from a spreadsheet": lambda X, y: {
         "a.csv": b"\xef\xbb\xbfDigits\r\n" + pixel_csv(X, y / 1, ";").upper().replace(b".", b",")
     },
+    "numbered columns": lambda X, y: {
+        "a.csv": pd.DataFrame(np.c_[y, X]).to_csv(index=False).encode()
+    },
     "zipped CSV": lambda X, y: {"a.zip": zipped({"train.csv": pixel_csv(X, y)})},
 }
 
@@ -144,7 +154,7 @@ def test_data_sets_on_disk_and_uploaded(form, digits, tmp_path):
 def test_a_test_part_is_kept_apart(digits, tmp_path):
     X, y = digits
     (tmp_path / "keras.npz").write_bytes(
-        npz(x_train=X[:30], y_train=y[:30], x_test=X[30:35], y_test=y[30:35])
+        npz(X=X[:9], y=y[:9], x_train=X[:30], y_train=y[:30], x_test=X[30:35], y_test=y[30:35])
     )
     data = load_dataset(str(tmp_path / "keras.npz"))
     assert (data.y.tolist(), data.y_test.tolist()) == (y[:30].tolist(), y[30:35].tolist())
@@ -163,6 +173,8 @@ def test_a_picture_without_a_label_is_named():
         ("7/a.png", "7")
     ]
     assert problems[0].startswith("seven/b.png")
+    wrapped = dict.fromkeys(["2024/1/a.png", "2024/2/a.png", "2024/cover.png"], bytes)
+    assert [label for _, label in labelled_pictures(wrapped, problems)] == ["1", "2"]
 
 
 @pytest.mark.parametrize(

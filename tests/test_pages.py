@@ -105,6 +105,10 @@ def test_draw_prompts_then_answers(stocked):
     assert 'role="status" data-answer="3"' in text_of(app.run())
 
 
+def test_draw_offers_no_model_of_the_blocky_digits(stocked):
+    assert opened("draw").selectbox[0].options == ["express"]
+
+
 def test_train_refuses_an_impossible_recipe_and_visitors(stocked, monkeypatch):
     app = opened("train")
     assert not app.button and "Visitors cannot train" in app.info[0].value

@@ -7,7 +7,7 @@ import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
 from mnist_express import InputError
 from mnist_express.data.examples import example_pictures, photographed
@@ -204,6 +204,55 @@ def test_a_speck_away_from_the_writing_is_dirt(model):
     assert (model.read(image).text, model.read(image).status) == ("47", "ok")
 
 
+def on_a_sheet(*placed):
+    sheet = Image.new("L", (1000, 750), 255)
+    for ink, corner, grey in placed:
+        sheet.paste(grey, corner, Image.fromarray(ink))
+    return sheet
+
+
+def with_shape(image, shape, *arguments, **options):
+    getattr(ImageDraw.Draw(image), shape)(*arguments, **options)
+    return image
+
+
+def in_a_hands_shadow(image):
+    shadow = with_shape(Image.new("L", image.size, 255), "ellipse", (400, 250, 750, 1100), 125)
+    return ImageChops.multiply(image, shadow.filter(ImageFilter.GaussianBlur(4)))
+
+
+NUMBER = ink_of("472", pen=7, margin=8), (250, 250), 0
+SCENES = {
+    "small, in a corner": (
+        on_a_sheet((ink_of("472", size=0.3, pen=4, margin=4), (9, 9), 0)),
+        "472",
+    ),
+    "a smaller line": (
+        on_a_sheet(NUMBER, (ink_of("385", size=0.25, pen=3), (250, 520), 0)),
+        "472\n385",
+    ),
+    "a lighter pen": (on_a_sheet(NUMBER, (ink_of("6", pen=7, margin=8), (680, 250), 165)), "4726"),
+    "a slight point": (with_shape(on_a_sheet(NUMBER), "ellipse", (383, 430, 387, 434), 0), "4?72"),
+    "underlined": (with_shape(on_a_sheet(NUMBER), "line", (240, 470, 670, 474), 0, 7), "472"),
+    "circled": (
+        with_shape(on_a_sheet(NUMBER), "ellipse", (130, 140, 790, 560), width=7, outline=0),
+        "472",
+    ),
+    "a slash": (
+        with_shape(drawn("3 4", margin=90, gap=0), "line", (340, 40, 240, 320), 0, 12),
+        "3?4",
+    ),
+    "a hand's shadow": (in_a_hands_shadow(on_a_sheet(NUMBER)), "472"),
+    "transparent corners": (on_a_sheet(NUMBER).convert("RGBA").rotate(14, expand=True), "472"),
+}
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_no_writing_is_lost_and_none_made_up(model, scene):
+    image, text = SCENES[scene]
+    assert model.read(image).text == text
+
+
 def scribble():
     image = Image.new("L", (300, 300), 255)
     ImageDraw.Draw(image).line(np.random.default_rng(1).integers(30, 270, 40).tolist(), 0, 8)
@@ -215,7 +264,7 @@ NO_DIGITS = {
     "scribble": scribble(),
     "filled": ImageOps.expand(Image.new("L", (260, 260)), 20, 255),
     "disc": cv2.circle(np.zeros((200, 200), np.uint8), (100, 100), 60, 255, -1),
-    "noise": np.random.default_rng(0).integers(256, size=(200, 200)),
+    "noise": np.random.default_rng(0).integers(256, size=(700, 700)),
     "small noise": np.random.default_rng(0).integers(256, size=(28, 28)),
 }
 

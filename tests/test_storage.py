@@ -128,11 +128,14 @@ def test_an_unusable_model_is_rebuilt(store, monkeypatch, caplog, fault):
     assert f"mine {fault}. Rebuilding" in caplog.text
 
 
-def test_a_model_whose_data_is_gone_says_which(store, tmp_path):
+def test_a_model_whose_data_changed_or_is_gone_says_which(store, tmp_path):
     folder = folder_of(tmp_path / "my digits", "27" * 5)
     train(replace(PLAIN, dataset=str(folder)), "mine")
-    shutil.rmtree(folder)
     store.path("mine", "model").unlink()
+    shutil.rmtree(folder / "7")
+    with pytest.raises(InputError, match="my digits, has changed"):
+        load_model("mine")
+    shutil.rmtree(folder)
     with pytest.raises(InputError, match="my digits, is gone"):
         load_model("mine")
     assert len(load_run("mine")) == 2

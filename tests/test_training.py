@@ -55,7 +55,7 @@ def test_changed_settings_make_the_name_and_the_command(cli, store):
         ({"size": "5000"}, "only 1,437"),
         ({"augment": "blur"}, "any of rotation"),
         ({"classifier": "mlp", "size": "20"}, "at least 50"),
-        ({"dataset": "nowhere"}, "No such file"),
+        ({"dataset": "~nobody9/x"}, "No such file"),
     ],
 )
 def test_impossible_recipes_are_refused(store, settings, cause):

@@ -179,8 +179,9 @@ def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
         dark_ink = bool(np.mean(away * away * away) <= 0)
         explained = edges_explained(small if dark_ink else 255 - small)
     # Thin writing, and then nothing until something far broader: that is a hand's shadow.
-    if max(small.shape) == THUMBNAIL and 0.04 * explained.max() < explained[2] < 1.3 * explained[1]:
-        explained = explained[:3]
+    broad = max(small.shape) == THUMBNAIL and explained[2] < 0.8 * explained.max()
+    if broad and 0.04 * explained.max() < explained[2] < 1.3 * explained[1]:
+        return dark_ink, WINDOWS[3]
     enough = windows[int(np.argmax(explained >= 0.8 * explained.max()))]
     return dark_ink, 2 * enough + 1 if surround is None else 4 * enough + 1
 
