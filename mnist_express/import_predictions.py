@@ -84,9 +84,7 @@ def import_predictions(
 
 def _label_reader(columns: list[list[str]]) -> Callable[[str], Label]:
     """7.0 is 7, and Cat is cat. Only where one column has both a and A do those two differ."""
-    spellings: dict[str, str] = {}
-    for text in (text for column in columns for text in column):
-        spellings.setdefault(text.casefold(), text)
+    spellings = {text.casefold(): text for text in sorted(t for column in columns for t in column)}
     letters = [{text for text in column if len(text) == 1} for column in columns]
     cased = any(len({text.casefold() for text in own}) < len(own) for own in letters)
 

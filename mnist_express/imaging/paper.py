@@ -87,7 +87,10 @@ def _is_sheet(outline: np.ndarray, mask: np.ndarray, small: np.ndarray) -> bool:
     hull, area = cv2.convexHull(outline), cv2.contourArea(outline)
     # A shadow also has straight edges, but it runs out of the picture.
     narrow, long = sorted(cv2.minAreaRect(hull)[1])
-    if sum(touches) > 1 or narrow < max(0.2 * min(mask.shape), 24, long * 0.3 * (height > width)):
+    darker = small[shape > 0].mean() < small.mean()
+    if sum(touches) > (0 if darker else 1) or narrow < max(
+        0.2 * min(mask.shape), 24, long * 0.3 * (height > width)
+    ):
         return False
     corners = cv2.approxPolyDP(hull, 0.02 * cv2.arcLength(hull, True), True)
     if len(corners) > 4 + sum(touches) or abs(cv2.contourArea(corners) - area) > 0.1 * area:
