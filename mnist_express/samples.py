@@ -14,8 +14,8 @@ from mnist_express.artifacts import Artifacts, write_durably
 from mnist_express.data.datasets import labelled_pictures
 from mnist_express.data.files import Files, read_file, walk
 from mnist_express.errors import InputError
-from mnist_express.imaging.paper import thumbnail
 from mnist_express.imaging.segment import single_digit
+from mnist_express.imaging.thumbnails import thumbnail
 from mnist_express.model import Model
 
 MAX_SAMPLES = 2000

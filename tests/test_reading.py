@@ -243,6 +243,14 @@ SCENES = {
         "3?4",
     ),
     "a hand's shadow": (in_a_hands_shadow(on_a_sheet(NUMBER)), "472"),
+    "bold, in a shadow": (
+        in_a_hands_shadow(on_a_sheet((ink_of("8", pen=20), (470, 380), 60))),
+        "8",
+    ),
+    "amid a thin frame": (
+        with_shape(drawn("8", margin=130, pen=5), "rectangle", (6, 6, 334, 433), None, 0),
+        "8",
+    ),
     "transparent corners": (on_a_sheet(NUMBER).convert("RGBA").rotate(14, expand=True), "472"),
 }
 

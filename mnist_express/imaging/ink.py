@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from mnist_express.imaging.decode import Picture
-from mnist_express.imaging.paper import contrast_with_paper, square
+from mnist_express.imaging.paper import contrast_with_paper
 from mnist_express.imaging.ruling import remove_ruling
+from mnist_express.imaging.thumbnails import square
 
 FAINTEST_INK = 0.055  # of the paper's light; below it a sheet is empty
 # These three are shares of the main ink's contrast.

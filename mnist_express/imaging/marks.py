@@ -195,13 +195,20 @@ def _is_frame(mark: Mark, marks: list[Mark], shape: tuple[int, ...]) -> bool:
     others = [other for other in marks if other is not mark and other.size > mark.size / 25]
     if not others:
         return mark.size > 0.85 * max(shape) and mark.pen < mark.size / 20 and _is_box(mark)
-    inner = [o for o in others if mark.left < o.x < mark.right and mark.top < o.y < mark.bottom]
-    inner = [other for other in inner if other.size > 3 * other.pen]
-    if any(other.is_shapely and other.height > mark.height / 4 for other in inner):
-        ring = cv2.convexHull(mark.outline)
-        if all(cv2.pointPolygonTest(ring, (o.x, o.y), False) > 0 for o in inner):
-            return mark.length < 1.3 * cv2.arcLength(ring, True) < 1.6 * mark.length
-    return bool(inner) and _is_box(mark)
+    inner = [
+        o for o in others if o.size > 3 * o.pen and join([mark, o]).ink.shape == mark.ink.shape
+    ]
+    return bool(inner) and (_is_box(mark) or _is_ring(mark, inner))
+
+
+def _is_ring(mark: Mark, inner: list[Mark]) -> bool:
+    """Whether a mark is a loop drawn around some digits."""
+    hull = cv2.convexHull(mark.outline)
+    return (
+        any(other.is_shapely and other.height > mark.height / 3 for other in inner)
+        and all(cv2.pointPolygonTest(hull, (other.x, other.y), False) > 0 for other in inner)
+        and 0.8 < mark.length / cv2.arcLength(hull, True) < 1.3
+    )
 
 
 def _is_box(mark: Mark) -> bool:

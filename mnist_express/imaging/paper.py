@@ -1,9 +1,11 @@
-"""Where the sheet is, what its paper looks like, and how far each pixel stands out from it."""
+"""What the paper looks like, and how far each pixel stands out from it."""
 
 import cv2
 import numpy as np
 
-THUMBNAIL = 224  # the sheet and the kind of ink are judged at this size
+from mnist_express.imaging.sheet import crop_to_sheet
+from mnist_express.imaging.thumbnails import THUMBNAIL, flat_surround, square, thumbnail
+
 WINDOWS = (5, 9, 17, 33, 65, 129, 257)  # stroke widths tried on the thumbnail
 EDGE_NOISE = 8  # gradients below this are the paper's grain
 
@@ -13,32 +15,8 @@ def contrast_with_paper(pixels: np.ndarray) -> tuple[np.ndarray, tuple[slice, sl
 
     Light ink on a dark board counts as its negative would.
     """
-    grey, top, left = _grey(pixels), 0, 0
-    on_sheet = np.ones_like(grey)
-    for _ in range(2):  # a margin may lie around a table, and that around the sheet
-        if (outline := _sheet(thumbnail(grey))) is None:
-            break
-        corners = outline * max(max(grey.shape) / THUMBNAIL, 1)
-        inside = cv2.fillConvexPoly(np.zeros_like(grey), corners.astype(np.int32), 1)
-        inside = cv2.erode(inside, square(2 * max(grey.shape) // 90 + 3))
-        x, y, width, height = cv2.boundingRect(inside)
-        crop, top, left = np.s_[y : y + height, x : x + width], top + y, left + x
-        grey, on_sheet = _extended(grey[crop], inside[crop]), on_sheet[crop] & inside[crop]
-    return _contrast(grey) * on_sheet, np.s_[top : top + len(grey), left : left + grey.shape[1]]
-
-
-def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL) -> np.ndarray:
-    scale = side / max(pixels.shape[:2])
-    if scale >= 1:
-        return pixels
-    size = [max(round(length * scale), 1) for length in pixels.shape[1::-1]]
-    while max(pixels.shape[:2]) >= 2 * side and min(pixels.shape[:2]) > 1:  # halving is far quicker
-        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-
-
-def square(side: int) -> np.ndarray:
-    return np.ones((side | 1, side | 1), np.uint8)
+    grey, on_sheet, window = crop_to_sheet(_grey(pixels))
+    return _contrast(grey) * on_sheet, window
 
 
 def _grey(pixels: np.ndarray) -> np.ndarray:
@@ -53,62 +31,6 @@ def _grey(pixels: np.ndarray) -> np.ndarray:
     return cv2.transform(pixels, np.r_[mix, -255 * mix[mix < 0].sum()][None].astype(np.float32))
 
 
-def _flat_surround(small: np.ndarray) -> float | None:
-    """The grey of the picture's rim, if nearly all of it has the same."""
-    rim = np.r_[small[0], small[-1], small[:, 0], small[:, -1]]
-    grey = float(np.median(rim))
-    return grey if np.mean(np.abs(rim - grey) <= 3) > 0.85 else None
-
-
-def _sheet(small: np.ndarray) -> np.ndarray | None:
-    """The corners of a sheet or a board that lies within the picture, if one does."""
-    bright = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[1]
-    masks = [bright, 1 - bright]
-    if (surround := _flat_surround(small)) is not None:
-        masks.insert(0, (np.abs(small - surround) > 6).view(np.uint8))
-    for mask in masks:
-        outlines, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-        outer = [outline for i, outline in enumerate(outlines) if nesting[0, i, 3] < 0]
-        for rank, outline in enumerate(sorted(outer, key=cv2.contourArea, reverse=True)[:2]):
-            # The second largest is the inside of a frame, if it fills most of the picture.
-            if (not rank or cv2.contourArea(outline) > mask.size / 2) and _is_sheet(
-                outline, mask, small
-            ):
-                return cv2.convexHull(outline)[:, 0] + 0.5
-    return None
-
-
-def _is_sheet(outline: np.ndarray, mask: np.ndarray, small: np.ndarray) -> bool:
-    _, _, width, height = cv2.boundingRect(outline)
-    shape = cv2.drawContours(np.zeros_like(mask), [outline], 0, 1, cv2.FILLED)
-    # The corners of a sheet that fills a photo may be cut off.
-    leeway = 0.25 * (shape.mean() > 0.65 and max(mask.shape) == THUMBNAIL)
-    touches = [side.mean() > leeway for side in (shape[0], shape[-1], shape[:, 0], shape[:, -1])]
-    hull, area = cv2.convexHull(outline), cv2.contourArea(outline)
-    # A shadow also has straight edges, but it runs out of the picture.
-    narrow, long = sorted(cv2.minAreaRect(hull)[1])
-    darker = small[shape > 0].mean() < small.mean()
-    if sum(touches) > (0 if darker else 1) or narrow < max(
-        0.2 * min(mask.shape), 24, long * 0.3 * (height > width)
-    ):
-        return False
-    corners = cv2.approxPolyDP(hull, 0.02 * cv2.arcLength(hull, True), True)
-    if len(corners) > 4 + sum(touches) or abs(cv2.contourArea(corners) - area) > 0.1 * area:
-        return False
-    inside = cv2.erode(cv2.fillConvexPoly(np.zeros_like(mask), hull, 1), square(5)) > 0
-    blot = small[inside].max() < 64  # a black square with nothing on it is ink
-    return mask[inside].mean() > 0.75 and not blot
-
-
-def _extended(grey: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """Continue the sheet's paper over what lies around it."""
-    weight = thumbnail(inside * np.float32(1), 48)
-    paper = cv2.GaussianBlur(thumbnail(grey * inside.astype(np.float32), 48), (0, 0), 2)
-    weight = cv2.GaussianBlur(weight, (0, 0), 2)
-    paper = (paper + 1e-4 * np.median(grey[inside > 0])) / (weight + 1e-4)
-    return np.where(inside, grey, cv2.convertScaleAbs(cv2.resize(paper, grey.shape[::-1])))
-
-
 def _contrast(grey: np.ndarray) -> np.ndarray:
     small = thumbnail(grey)
     dark_ink, window = _kind_of_ink(small)
@@ -117,7 +39,7 @@ def _contrast(grey: np.ndarray) -> np.ndarray:
     grey = cv2.GaussianBlur(grey, (3, 3), 0.7)
     # Closing wipes out all that is thinner than the window, and keeps shadows and their edges.
     scaled = round(window * max(grey.shape) / max(small.shape))
-    if _flat_surround(small) is not None or _is_tight(small, window):
+    if flat_surround(small) is not None or _is_tight(small, window):
         paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(scaled))
     else:
         paper = cv2.morphologyEx(_continued(grey, scaled), cv2.MORPH_CLOSE, square(scaled))
@@ -132,8 +54,9 @@ def _without_wood(strokes: np.ndarray, paper: np.ndarray, usual: float) -> np.nd
     dark = paper < int(0.8 * usual)
     if dark[::4, ::4].mean() < 0.01:
         return strokes
-    clutter = cv2.dilate(cv2.medianBlur(thumbnail(strokes, 112), 9), square(5))
-    return cv2.addWeighted(strokes, 1, cv2.resize(clutter, paper.shape[::-1]) * dark, -2.5, 0)
+    clutter = cv2.dilate(cv2.medianBlur(thumbnail(strokes, 112), 15), square(7))
+    grain = cv2.convertScaleAbs(cv2.resize(clutter, paper.shape[::-1]) * dark, alpha=2.5)
+    return cv2.subtract(strokes, cv2.min(grain, paper // 3))  # ink in a shadow is darker than that
 
 
 def _is_tight(small: np.ndarray, window: int) -> bool:
@@ -164,7 +87,7 @@ def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
 
     Strokes of the right polarity account for the picture's sharp edges in a small window.
     """
-    surround = _flat_surround(small)
+    surround = flat_surround(small)
     widest = max(small.shape) * (0.45 if surround is None else 1.5)
     windows = [window for window in WINDOWS if window <= widest] or [WINDOWS[0]]
 
@@ -184,7 +107,7 @@ def _kind_of_ink(small: np.ndarray) -> tuple[bool, int]:
     # Thin writing, and then nothing until something far broader: that is a hand's shadow.
     broad = max(small.shape) == THUMBNAIL and explained[2] < 0.8 * explained.max()
     if broad and 0.04 * explained.max() < explained[2] < 1.3 * explained[1]:
-        return dark_ink, WINDOWS[3]
+        return dark_ink, WINDOWS[2]
     enough = windows[int(np.argmax(explained >= 0.8 * explained.max()))]
     return dark_ink, 2 * enough + 1 if surround is None else 4 * enough + 1
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mnist_express.imaging.paper import square, thumbnail
+from mnist_express.imaging.thumbnails import square, thumbnail
 
 SEARCH_SIDE = 530
 STEEPEST = np.radians(16)  # how far from level a ruling may run

@@ -8,7 +8,7 @@ from mnist_express.data.examples import example_pictures
 from mnist_express.errors import InputError
 from mnist_express.imaging.decode import decode
 from mnist_express.imaging.ink import find_ink
-from mnist_express.imaging.paper import thumbnail
+from mnist_express.imaging.thumbnails import thumbnail
 from mnist_express.ui import answer, markup
 from mnist_express.ui.markup import plain
 from mnist_express.ui.widgets import table
