@@ -4,6 +4,7 @@ import base64
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -14,7 +15,7 @@ from mnist_express.import_predictions import import_predictions
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.train import train
-from mnist_express.ui import markup
+from mnist_express.ui import markup, session
 from mnist_express.ui.navigation import SECTIONS
 from tests.drawings import ink_of, saved
 
@@ -115,6 +116,23 @@ def test_train_refuses_an_impossible_recipe_and_visitors(stocked, monkeypatch):
     monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
     app = opened("train").text_input(key="express_pca").set_value("300").run()
     assert "only 290 features" in app.error[0].value and not app.button
+
+
+@pytest.mark.parametrize(
+    ("mode", "headers", "owner"),
+    [
+        ("local", {"Host": "127.0.0.1:8501"}, True),
+        ("local", {"Host": "[::1]:8501"}, True),
+        ("local", {"Host": "digits.example"}, False),
+        ("local", {"Host": "localhost", "X-Forwarded-For": "someone"}, False),
+        ("", {"Host": "localhost"}, False),
+        ("everyone", {"Host": "digits.example"}, True),
+    ],
+)
+def test_who_is_the_owner(monkeypatch, mode, headers, owner):
+    monkeypatch.setenv("MNIST_EXPRESS_OWNER", mode)
+    monkeypatch.setattr("streamlit.context", SimpleNamespace(headers=headers))
+    assert session.is_owner() == owner
 
 
 def test_both_entries_have_the_same_settings():

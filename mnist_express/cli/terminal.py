@@ -89,10 +89,11 @@ def _bar() -> Iterator[Progress]:
 
 @contextmanager
 def _lines() -> Iterator[Progress]:
-    last_doing, last_time = "", monotonic() + QUIET_START
+    last_doing, last_time = "", 0.0
 
     def report(doing: str, share: float) -> None:
         nonlocal last_doing, last_time
+        last_time = last_time or monotonic() + QUIET_START
         if monotonic() > last_time + (LOG_INTERVAL if doing == last_doing else 0):
             complain(f"{share:4.0%} {doing}")
             last_doing, last_time = doing, monotonic()
