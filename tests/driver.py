@@ -6,7 +6,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
@@ -41,8 +42,9 @@ def served(artifacts, script=None):
     process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, cwd=folder)
     try:
         for _ in range(300):
-            with socket.socket() as probe:
-                if not probe.connect_ex(("127.0.0.1", port)):
+            with suppress(OSError), closing(HTTPConnection("127.0.0.1", port, timeout=5)) as probe:
+                probe.request("GET", "/_stcore/health")
+                if probe.getresponse().status == 200:
                     break
             time.sleep(0.1)
         yield f"http://127.0.0.1:{port}", process
