@@ -28,6 +28,11 @@ def held_out(groups: np.ndarray, seed: int, most: int = HELD_OUT_MOST) -> tuple[
     return np.flatnonzero(kept), np.r_[real, synthetic]
 
 
+def floored(probabilities: np.ndarray) -> np.ndarray:
+    """The same rows, still summing to 1, with nothing below `FLOOR`."""
+    return probabilities * (1 - FLOOR * probabilities.shape[1]) + FLOOR
+
+
 class Temperature:
     """Softmax of the evidence, sharpened by `exp(context @ weights)`. Never changes the winner."""
 
@@ -46,5 +51,4 @@ class Temperature:
 
     def __call__(self, evidence: np.ndarray, context: np.ndarray) -> np.ndarray:
         sharpness = np.exp(np.clip(self._weights[0] + context @ self._weights[1:], -5, 5))
-        probabilities = softmax(evidence * sharpness[:, None], axis=1)
-        return probabilities * (1 - FLOOR * evidence.shape[1]) + FLOOR
+        return floored(softmax(evidence * sharpness[:, None], axis=1))

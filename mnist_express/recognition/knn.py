@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from mnist_express.recognition.calibration import SYNTHETIC, Temperature, held_out
+from mnist_express.recognition.calibration import HELD_OUT_MOST, SYNTHETIC, Temperature, held_out
 from mnist_express.recognition.classifier import NEAR, Assessment, Classifier, class_weights
 from mnist_express.recognition.search import ExactIndex, FastIndex, unit_length
 from mnist_express.recognition.threads import in_chunks
@@ -53,7 +53,7 @@ class NeighborClassifier(Classifier):
         groups = np.arange(len(y)) if groups is None else groups
         self.typical_distance_ = 1.0
         evidence, context = np.empty((0, len(self.classes_))), np.empty((0, 3))
-        kept, checked = held_out(groups, self.random_state, 8000 if self._fast else 3000)
+        kept, checked = held_out(groups, self.random_state, HELD_OUT_MOST if self._fast else 3000)
         if self.calibrate and len(checked):
             self._remember(Z[kept], y[kept], groups[kept])
             evidence, looked, distances, _ = self._weigh(Z[checked], self.k)

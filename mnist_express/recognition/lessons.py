@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mnist_express.preprocessing import PIXELS
-from mnist_express.recognition.calibration import FLOOR
+from mnist_express.recognition.calibration import floored
 
 # Nearness is the distance to a lesson over the distance of both to the training set, so a lesson
 # reaches far among odd shapes and hardly at all among ordinary digits. Forces are in logits.
@@ -43,4 +43,4 @@ class Lessons(NamedTuple):
         swayed = probabilities.copy()
         for digit in digits:
             swayed[:, digit] *= np.exp(force[:, self.labels == digit].max(axis=1))
-        return swayed / swayed.sum(axis=1, keepdims=True) * (1 - 10 * FLOOR) + FLOOR
+        return floored(swayed / swayed.sum(axis=1, keepdims=True))

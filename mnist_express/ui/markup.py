@@ -129,6 +129,12 @@ def figures(values: Mapping[str, str | tuple[str, str]]) -> str:
     return f'<div class="mx-figures">{"".join(cards)}</div>'
 
 
+def accuracy_figure(scores: pd.Series) -> tuple[str, str]:
+    """The accuracy of a `summary` row over its interval, for `figures`."""
+    low, high = percent(scores.accuracy_low, 2), percent(scores.accuracy_high, 2)
+    return percent(scores.accuracy, 2), f"95% interval {low} to {high}"
+
+
 def table(frame: pd.DataFrame) -> str:
     def cell(column: str, value: Any) -> str:
         if isinstance(value, bool | np.bool_):

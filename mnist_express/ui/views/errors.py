@@ -20,9 +20,9 @@ run = run_page("Where does it fail?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
 lead(*analysed(findings, run)[:2])
 weakest = classes[classes.fn > 0].sort_values("recall", kind="stable").head(3)
-interval = f"95% interval {percent(scores.accuracy_low, 2)} to {percent(scores.accuracy_high, 2)}"
+
 numbers = {
-    "Accuracy": (percent(scores.accuracy, 2), interval),
+    "Accuracy": markup.accuracy_figure(scores),
     "Errors": (f"{scores.errors:,.0f}", f"of {counted(len(run), 'sample')}"),
     "Weakest": (
         ", ".join(weakest.label) or markup.DASH,

@@ -22,10 +22,10 @@ from mnist_express.ui.widgets import download, fragment, lead, run_page, table
 run = run_page("How good is it?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
 lead(f"{percent(scores.accuracy, 2)} are read right.", *analysed(findings, run))
-interval = f"95% interval {percent(scores.accuracy_low, 2)} to {percent(scores.accuracy_high, 2)}"
+
 entropy = f"{scores.cross_entropy:.4f}" if run.probabilities is not None else markup.DASH
 numbers: dict[str, str | tuple[str, str]] = {
-    "Accuracy": (percent(scores.accuracy, 2), interval),
+    "Accuracy": markup.accuracy_figure(scores),
     "Balanced accuracy": percent(scores.balanced_accuracy, 2),
     "Cross-entropy": entropy,
 }
