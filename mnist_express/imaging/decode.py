@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
 from mnist_express.errors import InputError, explained
 from mnist_express.preprocessing import PIXELS, SIDE, as_numbers, to_bytes
