@@ -4,61 +4,35 @@ A run's files are first written into a staging folder. Renaming the report into 
 the run; the other files follow, and whoever finds that they have not finishes the job.
 """
 
-import json
 import os
 import re
 import shutil
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from datetime import UTC, datetime
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import numpy as np
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from mnist_express.errors import InputError, explained
-from mnist_express.progress import Progress, silent
-from mnist_express.recipe import PRESETS
-from mnist_express.run import KINDS, Run
+from mnist_express.predictions_file import read_predictions
+from mnist_express.progress import Progress
+from mnist_express.report_file import Report, encode_report, read_report
+from mnist_express.run import Run
+from mnist_express.whole_file import Content, write_whole
 
-FORMAT_VERSION = 1
-
-Report = dict[str, Any]
-Writer = Callable[[BinaryIO], object]
-
+# In the order in which they follow a committed report: what a reader needs comes first.
 _FILES = {
     "report": "metrics/report_{}.json",
     "predictions": "predictions/{}.npz",
     "model": "models/{}.joblib",
+    "onnx": "models/{}.onnx",
     "picture": "metrics/confusion_{}.png",
     "matrix": "metrics/confusion_{}.csv",
 }
 _NAME = re.compile(r"\w([\w.+ -]{0,158}[\w+-])?")
-_ARRAYS = (
-    "y_true",
-    "y_pred",
-    "probabilities",
-    "pictures",
-    "picture_rows",
-    "keys",
-    "sources",
-    "presence",
-)
-_REQUIRED = {"id": str, "kind": str, "created": str, "labels": list, "about": dict}
-_ABOUT = {
-    **dict.fromkeys(["data", "model", "model_id"], str),
-    **dict.fromkeys(["notes", "problems", "curves"], list),
-    **dict.fromkeys(["reading", "validation", "sweep", "hierarchy"], dict),
-    "predict_seconds": float,
-}
-
-
-class NewerFormatError(InputError):
-    """The report is whole, but only a later version can read it."""
 
 
 def default_folder() -> Path:
@@ -101,14 +75,21 @@ class Artifacts:
         """Where a run keeps its "report", "predictions", "model", "picture" or "matrix"."""
         return self.root / _FILES[file].format(check_name(name))
 
+    def cache(self, name: str) -> Path:
+        return self.root / "cache" / check_name(name)
+
     def has(self, name: str) -> bool:
         return self.path(name, "report").exists()
+
+    def names(self) -> list[str]:
+        """Every stored run, readable or not."""
+        paths = self.root.glob(_FILES["report"].format("*"))
+        return sorted(path.stem.removeprefix("report_") for path in paths)
 
     def reports(self) -> tuple[dict[str, Report], list[str]]:
         """The readable reports by name, newest first, and a line for each of the others."""
         found, problems = {}, []
-        for path in sorted(self.root.glob("metrics/report_*.json")):
-            name = path.stem.removeprefix("report_")
+        for name in self.names():
             try:
                 found[name] = self.report(name)
             except InputError as error:
@@ -116,28 +97,8 @@ class Artifacts:
         return dict(sorted(found.items(), key=lambda x: x[1]["created"], reverse=True)), problems
 
     def report(self, name: str) -> Report:
-        path = self.path(name, "report")
-        if not path.exists():
-            names = [p.stem.removeprefix("report_") for p in path.parent.glob("report_*.json")]
-            raise InputError(f"There is no run {name}. There are: {', '.join(names) or 'none'}.")
-        with explained(f"{path.name} is damaged"):
-            report = json.loads(path.read_bytes())
-            if (version := report["format_version"]) > FORMAT_VERSION:
-                raise NewerFormatError(
-                    f"{path.name} has format {version}, and this version reads up to format "
-                    f"{FORMAT_VERSION}. Upgrade MNIST Express to open it."
-                )
-            for key, kind in _REQUIRED.items():
-                if not isinstance(report.get(key), kind):
-                    raise ValueError(f"it has no valid {key}")
-            for key, value in report["about"].items():
-                if not isinstance(value, _ABOUT.get(key, object)):
-                    raise ValueError(f"it has no valid {key}")
-            if report["kind"] not in KINDS or "data" not in report["about"]:
-                raise ValueError("it does not say what kind of run it is")
-            if not all(isinstance(label, int | str) for label in report["labels"]):
-                raise ValueError("it has no valid labels")
-        return report
+        self._check_exists(name)
+        return read_report(self.path(name, "report"))
 
     def load(self, name: str) -> Run:
         if not self._staging(name).exists():
@@ -146,84 +107,86 @@ class Artifacts:
             except InputError:
                 if not self._staging(name).parent.exists():
                     raise
-        with self.lock(name, "write"):  # the run is being replaced, or was when a process died
-            self.settle(name)
+        with self.writing():  # the run is being replaced, or was when a process died
+            with suppress(OSError):  # its matrix may be open in another program
+                self.finish_commit(name)
             return self._load(name)
 
-    def check_replaceable(self, name: str, kind: str) -> None:
-        """Refuse a name that belongs to another kind of run, or to a newer format."""
-        held = "train" if check_name(name) in PRESETS else kind
-        try:
-            held = self.report(name)["kind"]
-        except NewerFormatError:
-            raise
-        except InputError:
-            pass  # missing or damaged: there is nothing to lose
-        if held != kind:
-            raise InputError(
-                f"The name {name} belongs to {KINDS[held]}, which {KINDS[kind]} may not replace. "
-                "Choose another with --name."
-            )
-
-    def save(self, run: Run, metrics: Report, files: dict[str, Writer]) -> Run:
-        """Store a run with its metrics and further files, in place of any run of that name."""
-        name = run.name
-        arrays = {key: array for key in _ARRAYS if (array := getattr(run, key)) is not None}
-        for key in ("y_true", "y_pred"):
-            arrays[key] = arrays[key].astype(np.uint16)
-        files = {"predictions": lambda file: np.savez(file, id=run.id, **arrays), **files}
-        about = dict(run.about)
-        report = {
-            "format_version": FORMAT_VERSION,
-            "name": name,
-            "kind": run.kind,
-            "id": run.id,
-            "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
-            "recipe": about.pop("recipe", None),
-            "labels": run.labels,
-            **metrics,
-            "about": about,
-        }
-        with self.lock(name, "write"), self.writing():
-            self.check_replaceable(name, run.kind)
-            self.settle(name)
-            stage = self._staging(name) / run.id
+    def save(self, report: Report, files: Mapping[str, Content]) -> None:
+        """Store a run in place of any of that name. `publish` is the one to choose the name."""
+        name = report["name"]
+        stage = self._staging(name) / report["id"]
+        with self.writing():
+            self.finish_commit(name)
             try:
                 stage.mkdir(parents=True)
-                for key, write in files.items():
+                for key, content in files.items():
                     self.path(name, key).parent.mkdir(exist_ok=True)
-                    write_durably(stage / key, write)
-                if "model" in files:
+                    write_whole(stage / key, content)
+                if "model" in files and "model_checksum" not in report:
                     with (stage / "model").open("rb") as file:
-                        report["model_checksum"] = checksum(file)
-                text = json.dumps(report, indent=1, allow_nan=False).encode()
-                write_durably(stage / "report", lambda file: file.write(text))
+                        report = report | {"model_checksum": checksum(file)}
                 self.path(name, "report").parent.mkdir(exist_ok=True)
-                (stage / "report").replace(self.path(name, "report"))
-            finally:
-                self.settle(name)
-        return run
+                self._check_not_in_use(name)
+                write_whole(self.path(name, "report"), encode_report(report))
+            except BaseException:
+                self.finish_commit(name)
+                raise
+            with explained(
+                f"{name} is stored, but a file of the earlier run is in the way. Close it "
+                "wherever it is open, and it is replaced when the run is next opened"
+            ):
+                self.finish_commit(name)
 
-    def settle(self, name: str) -> None:
-        """With the write lock: move a committed run's files into place, and drop any others."""
+    def amend(self, name: str, **changes: object) -> None:
+        """Change keys of a run's report."""
+        with self.writing():
+            write_whole(self.path(name, "report"), encode_report(self.report(name) | changes))
+
+    def contents(self, name: str) -> tuple[Report, dict[str, bytes]]:
+        """All of a run, as `save` takes it."""
+        with self.writing():
+            self.finish_commit(name)
+            files = self._files(name)
+            return self.report(name), {k: p.read_bytes() for k, p in files.items() if k != "report"}
+
+    def remove(self, name: str) -> None:
+        """Delete a run, readable or not. It is gone with its report, which goes first."""
+        self._check_exists(name)
+        with self.writing():
+            self.finish_commit(name)
+            self._check_not_in_use(name)
+            self.path(name, "report").unlink(missing_ok=True)
+            with explained(f"{name} is removed, but one of its files is left"):
+                for path in self._files(name).values():
+                    path.unlink()
+            shutil.rmtree(self.cache(name), ignore_errors=True)
+
+    def finish_commit(self, name: str) -> None:
+        """While `writing`: move a committed run's files into place, and drop any others."""
         if not self._staging(name).exists():
             return
-        for stage in self._staging(name).iterdir():
-            try:
-                committed = stage.name == self.report(name)["id"]
-            except InputError:
-                committed = False
-            for file in stage.iterdir() if committed else []:
-                file.replace(self.path(name, file.name))
+        with suppress(InputError):  # no readable report, so nothing was committed
+            stage = self._staging(name) / self.report(name)["id"]
+            for key in _FILES:
+                if (stage / key).exists():
+                    (stage / key).replace(self.path(name, key))
         shutil.rmtree(self._staging(name))
 
     @contextmanager
-    def lock(self, name: str, purpose: str, progress: Progress = silent) -> Iterator[None]:
-        """Be the only one to "train" or to "write" a run, among all threads and processes."""
-        with self.writing():
-            path = self.root / ".work" / f"{check_name(name)}.{purpose}.lock"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(path, is_singleton=True)
+    def writing(self) -> Iterator[None]:
+        """Be the only one to write to this folder, among all threads and processes."""
+        with self._explained(), self._lock("write.lock"):
+            yield
+
+    @contextmanager
+    def training(self, name: str, progress: Progress) -> Iterator[None]:
+        """Be the only one to train a run."""
+        # `progress` may wait for the caller's turn, which must come before the lock: whoever
+        # has the turn may need this lock to finish.
+        progress("Starting", 0)
+        with self._explained():
+            lock = self._lock(f"{check_name(name)}.train.lock")
             while True:
                 try:
                     lock.acquire(timeout=0.2)
@@ -235,8 +198,12 @@ class Artifacts:
         finally:
             lock.release()
 
+    def _lock(self, file: str) -> FileLock:
+        (self.root / ".work").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / ".work" / file, is_singleton=True)
+
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def _explained(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -245,25 +212,29 @@ class Artifacts:
                 "is unchanged. Mend that, or choose another folder with --artifacts."
             ) from error
 
+    def _check_exists(self, name: str) -> None:
+        if not self.has(name):
+            raise InputError(
+                f"There is no run {name}. There are: {', '.join(self.names()) or 'none'}."
+            )
+
+    def _check_not_in_use(self, name: str) -> None:
+        """Windows refuses to rename a file that a program has open, even to its own name."""
+        for path in self._files(name).values():
+            try:
+                path.replace(path)
+            except PermissionError as error:
+                raise InputError(
+                    f"{path} is open in another program, or protected. {name} is unchanged."
+                ) from error
+
+    def _files(self, name: str) -> dict[str, Path]:
+        return {key: path for key in _FILES if (path := self.path(name, key)).exists()}
+
     def _staging(self, name: str) -> Path:
         return self.root / ".work" / f"{check_name(name)}.staging"
 
     def _load(self, name: str) -> Run:
-        report, path = self.report(name), self.path(name, "predictions")
+        report = self.report(name)
         with explained(f"The predictions of {name} are missing or damaged"):
-            with np.load(path, allow_pickle=False) as file:
-                if file["id"] != report["id"]:
-                    raise ValueError("they belong to another run")
-                arrays = {key: file[key] for key in _ARRAYS if key in file}
-            run = Run(name, report["kind"], report["labels"], id=report["id"], **arrays)
-            if max(run.y_true.max(), run.y_pred.max()) >= len(run.labels):
-                raise ValueError("the report lacks some of their labels")
-        recipe = {"recipe": report["recipe"]} if report.get("recipe") else {}
-        return replace(run, about=report["about"] | recipe)
-
-
-def write_durably(path: Path, write: Writer) -> None:
-    with path.open("wb") as file:
-        write(file)
-        file.flush()
-        os.fsync(file.fileno())
+            return read_predictions(self.path(name, "predictions"), name, report)

@@ -2,15 +2,19 @@
 
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from mnist_express.artifacts import Artifacts, NewerFormatError, Report
-from mnist_express.data.datasets import data_version
+from mnist_express.artifacts import Artifacts
+from mnist_express.data_hash import dataset_hash
 from mnist_express.errors import InputError, explained
+from mnist_express.manage import clear_preset_name
+from mnist_express.migrations import untouched_since
 from mnist_express.model import Model
 from mnist_express.model_file import UnusableModelError, open_model
 from mnist_express.progress import Progress, silent
-from mnist_express.recipe import PRESETS, Recipe
+from mnist_express.recipe import BUILT_IN_DATA, PRESETS, Recipe
+from mnist_express.report_file import NewerFormatError, Report
 from mnist_express.run import KINDS, KINDS_WITH_A_MODEL, Run
 from mnist_express.samples import stored_samples
 
@@ -32,6 +36,7 @@ def load_model(
     rebuilt from the run's recipe.
     """
     store = Artifacts(artifacts)
+    clear_preset_name(store, name)
     try:
         model = _open(store, name)
     except UnusableModelError:
@@ -50,6 +55,7 @@ def load_run(
 ) -> Run:
     """Return a stored run. A preset that has no run yet is trained."""
     store = Artifacts(artifacts)
+    clear_preset_name(store, name)
     if name in PRESETS and not store.has(name):
         _build(store, name, progress)
     return store.load(name)
@@ -78,10 +84,10 @@ def _report(store: Artifacts, name: str) -> Report | None:
 def _build(store: Artifacts, name: str, progress: Progress) -> Model:
     from mnist_express.train import train  # reading alone needs none of what training imports
 
-    with store.lock(name, "train", progress):
+    with store.training(name, progress):
         try:  # another process may have done it meanwhile
-            with store.lock(name, "write"), store.writing():
-                store.settle(name)
+            with store.writing(), suppress(OSError):
+                store.finish_commit(name)
             return _open(store, name)
         except UnusableModelError as error:
             reason = str(error)
@@ -96,8 +102,7 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
         else:
             with explained(f"The model {name} {reason}, and its recipe is damaged"):
                 recipe = Recipe(**report["recipe"])
-            if data_version(recipe.dataset) != report["about"].get("data_version", 0):
-                fate = "has changed" if Path(recipe.dataset).exists() else "is gone"
+            if fate := _fate_of_data(recipe.dataset, report):
                 raise InputError(
                     f"The model {name} {reason}, and cannot be rebuilt: its data, "
                     f"{recipe.dataset}, {fate}. Its report and predictions still open; "
@@ -105,4 +110,14 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
                 )
             log.warning("The model %s %s. Rebuilding it and scoring it again.", name, reason)
             train(recipe, name, store, progress, kind=report["kind"], about=report["about"])
+            store.amend(name, shared=report["shared"])
         return _open(store, name)
+
+
+def _fate_of_data(dataset: str, report: Report) -> str:
+    """What became of a run's data, or nothing if it is the same."""
+    if dataset not in BUILT_IN_DATA and not Path(dataset).exists():
+        return "is gone"
+    known = report["data_hash"]
+    same = untouched_since(report) if known is None else dataset_hash(dataset) == known
+    return "" if same else "has changed"

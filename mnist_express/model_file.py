@@ -11,8 +11,9 @@ import numpy as np
 import scipy
 import sklearn
 
-from mnist_express.artifacts import Artifacts, Report, checksum
+from mnist_express.artifacts import Artifacts, checksum
 from mnist_express.model import Model
+from mnist_express.report_file import Report
 
 _SOURCES = ("fitting.py", "preprocessing.py", "recognition/*.py", "data/*.toml")
 _DATA_SOURCES = ("data/synthetic.py", "data/distortions.py", "data/training_set.py")

@@ -1,5 +1,7 @@
 """Stores a run with all that is derived from it."""
 
+import logging
+from dataclasses import replace
 from functools import partial
 
 import joblib
@@ -7,15 +9,58 @@ from sklearn.pipeline import Pipeline
 
 from mnist_express.analysis.export import confusion_csv, confusion_png
 from mnist_express.analysis.report import report_metrics
-from mnist_express.artifacts import Artifacts, Writer
+from mnist_express.artifacts import Artifacts
+from mnist_express.data_hash import dataset_hash, samples_hash
+from mnist_express.manage import clear_preset_name
+from mnist_express.naming import (
+    check_given_name,
+    derived_name,
+    holds_same_work,
+    recipe_of,
+    shortened,
+)
+from mnist_express.predictions_file import write_predictions
+from mnist_express.recipe import BUILT_IN_DATA
+from mnist_express.report_file import new_report
 from mnist_express.run import Run
+from mnist_express.whole_file import Content
+
+log = logging.getLogger("mnist_express")
 
 
-def publish(run: Run, store: Artifacts, pipeline: Pipeline | None = None) -> Run:
-    files: dict[str, Writer] = {
-        "picture": lambda file: file.write(confusion_png(run)),
-        "matrix": lambda file: file.write(confusion_csv(run)),
-    }
-    if pipeline is not None:
-        files["model"] = partial(joblib.dump, pipeline)
-    return store.save(run, report_metrics(run), files)
+def publish(
+    run: Run, store: Artifacts, pipeline: Pipeline | None = None, *, derived: bool = False
+) -> Run:
+    """Store a run, and return it as stored.
+
+    Its name replaces a run of the same kind, unless it was `derived` rather than given by the
+    user: then only the same work is replaced, and other work makes the name get a suffix.
+    """
+    recipe, metrics = recipe_of(run.about), report_metrics(run)
+    if run.data_hash is None:
+        run = replace(run, data_hash=dataset_hash(recipe.dataset) if recipe else samples_hash(run))
+    with store.writing():
+        name = derived_name(store, run) if derived else run.name
+        check_given_name(store, name, run.kind, recipe)
+        clear_preset_name(store, name)
+        # Sharing is of one piece of work: other work under its name does not inherit it.
+        repeated = holds_same_work(store, name, run)
+        shared = store.report(name)["shared"] if repeated else run.data_hash in BUILT_IN_DATA
+        if store.has(name):
+            notice = f"Replaced the earlier run {name}{', which was the same work' * repeated}."
+        elif name not in (run.name, shortened(run.name)):
+            notice = f"The name {shortened(run.name)} is taken, so this run is {name}."
+        else:
+            notice = ""
+        run = replace(run, name=name, shared=shared, notice=notice)
+        files: dict[str, Content] = {
+            "predictions": partial(write_predictions, run),
+            "picture": confusion_png(run),
+            "matrix": confusion_csv(run),
+        }
+        if pipeline is not None:
+            files["model"] = partial(joblib.dump, pipeline)
+        store.save(new_report(run, metrics), files)
+    if notice:
+        log.warning("%s", notice)
+    return run

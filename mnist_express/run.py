@@ -2,11 +2,12 @@
 
 import hashlib
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mnist_express.errors import InputError
 from mnist_express.metrics import count_pairs
@@ -20,6 +21,7 @@ KINDS = {
     "validate": "a validation",
     "evaluate": "an evaluation",
     "import": "imported predictions",
+    "add": "an added model",
 }
 KINDS_WITH_A_MODEL = ("train", "sweep")
 UNREAD = "?"  # the prediction for a digit that was not found, or not as one digit
@@ -32,7 +34,7 @@ class Run:
     labels: list[Label]
     y_true: np.ndarray  # (n,), places in `labels`
     y_pred: np.ndarray
-    probabilities: np.ndarray | None = None  # (n, labels)
+    probabilities: np.ndarray | None = None  # (n, labels), in the precision that they came in
     pictures: np.ndarray | None = None  # (m, 784)
     picture_rows: np.ndarray | None = None  # (n,), where samples share pictures
     keys: np.ndarray | None = None  # (n,), the same for the same sample in any run
@@ -40,6 +42,16 @@ class Run:
     presence: np.ndarray | None = None  # (2, pictures, 10): which digits are in each, true and read
     about: dict[str, Any] = field(default_factory=dict)  # goes into the report as it is
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    _: KW_ONLY
+    ids: np.ndarray | None = None  # (n,), the user's own index, id or path: numbers or text
+    scores: np.ndarray | None = None  # (n, labels), decision scores that are no probabilities
+    thumbnails: list[bytes] | None = None  # m PNG or JPEG files, of any size and colour
+    embeddings: np.ndarray | None = None  # (n, d)
+    metadata: pd.DataFrame | None = None  # n rows of the user's other columns
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # results that needed the model
+    data_hash: str | None = None  # of the data's content; a built-in data set's name
+    shared: bool = False  # whether visitors may open it
+    notice: str = ""  # whether storing it replaced a run or changed its name; not stored
 
     def __len__(self) -> int:
         return len(self.y_true)
@@ -63,6 +75,10 @@ class Run:
 
     def named(self, places: np.ndarray) -> np.ndarray:
         return np.array([str(label) for label in self.labels], object)[places]
+
+    def ids_of(self, rows: Any) -> Any:
+        """What the user knows these samples by: their own ids, or else the rows."""
+        return rows if self.ids is None else self.ids[rows]
 
     def place_of(self, label: Label) -> int:
         names = [str(own) for own in self.labels]
@@ -106,7 +122,7 @@ def digit_run(
         labels=list(range(10)),
         y_true=y,
         y_pred=probabilities.argmax(axis=1),
-        probabilities=probabilities.astype(np.float32),
+        probabilities=probabilities,
         pictures=X,
         keys=array_keys(X),
         about=about,

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mnist_express.artifacts import Artifacts, write_durably
+from mnist_express.artifacts import Artifacts
 from mnist_express.data.datasets import labelled_pictures
 from mnist_express.data.files import Files, read_file, walk
 from mnist_express.errors import InputError
 from mnist_express.imaging.segment import single_digit
 from mnist_express.imaging.thumbnails import thumbnail
 from mnist_express.model import Model
+from mnist_express.whole_file import write_whole
 
 MAX_SAMPLES = 2000
 SAMPLE_SIDE = 200  # a sample is stored at up to this size
@@ -126,14 +127,9 @@ class SampleFolder(MutableMapping[str, bytes]):
 
     def __setitem__(self, name: str, content: bytes) -> None:
         path = self._root / name
-        part = path.with_name(f".{path.name}.part")
-        with self._store.lock("samples", "write"), self._store.writing():
+        with self._store.writing():
             path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                write_durably(part, lambda file: file.write(content))
-                part.replace(path)
-            finally:
-                part.unlink(missing_ok=True)
+            write_whole(path, content)
 
     def __delitem__(self, name: str) -> None:
         with self._store.writing():

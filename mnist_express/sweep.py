@@ -17,6 +17,7 @@ from mnist_express.data.datasets import load_dataset
 from mnist_express.data.training_set import Digits, synthetic_for, training_set
 from mnist_express.errors import InputError
 from mnist_express.fitting import build_pipeline, check_fits
+from mnist_express.naming import check_given_name
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.recipe import SETTINGS, Recipe, as_text
 from mnist_express.recognition.knn import NeighborClassifier
@@ -35,17 +36,20 @@ def sweep(
     name: str,
     store: Artifacts | None = None,
     *,
+    derived: bool = False,
     folds: int = 5,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Run:
     """Score a grid, then train, test and store its winner. The run's `about` has the grid."""
-    Artifacts(store).check_replaceable(name, "sweep")
+    if not derived:
+        check_given_name(Artifacts(store), name, "sweep")
     table = score_grid(recipe, grid, folds, scheduler, part_of(progress, 0, 0.8))
     winner = _recipes(recipe, grid)[int(table.accuracy.round(12).argmax())]
     points = table.assign(winner=np.arange(len(table)) == table.accuracy.round(12).argmax())
     about = {"sweep": {"settings": list(grid), "folds": folds, "points": records(points)}}
-    return train(winner, name, store, part_of(progress, 0.8, 1), kind="sweep", about=about)
+    progress = part_of(progress, 0.8, 1)
+    return train(winner, name, store, progress, derived=derived, kind="sweep", about=about)
 
 
 def score_grid(

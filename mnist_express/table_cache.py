@@ -7,13 +7,14 @@ from contextlib import suppress
 import pandas as pd
 import pyarrow as pa
 
-from mnist_express.artifacts import Artifacts, check_name
+from mnist_express.artifacts import Artifacts
+from mnist_express.whole_file import write_whole
 
 
 def cached_table(
     store: Artifacts, run_name: str, what: str, version: str, compute: Callable[[], pd.DataFrame]
 ) -> pd.DataFrame:
-    folder = store.root / "cache" / check_name(run_name)
+    folder = store.cache(run_name)
     path = folder / f"{what}-{hashlib.sha256(version.encode()).hexdigest()[:16]}.feather"
     with suppress(OSError, pa.ArrowException):
         return pd.read_feather(path)
@@ -22,5 +23,5 @@ def cached_table(
         folder.mkdir(parents=True, exist_ok=True)
         for stale in folder.glob(f"{what}-*"):
             stale.unlink()
-        table.to_feather(path)
+        write_whole(path, table.to_feather)
     return table

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from mnist_express.artifacts import Artifacts
-from mnist_express.data.datasets import Dataset, data_version, load_dataset
+from mnist_express.data.datasets import Dataset, load_dataset
 from mnist_express.data.training_set import training_set
+from mnist_express.data_hash import dataset_hash
 from mnist_express.fitting import check_fits, equip, fit_pipeline
 from mnist_express.model import Model
 from mnist_express.model_file import code_version
+from mnist_express.naming import check_given_name, is_preset, shortened
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.publish import publish
 from mnist_express.recipe import Recipe
@@ -28,13 +30,19 @@ def train(
     store: Artifacts | None = None,
     progress: Progress = silent,
     *,
+    derived: bool = False,
     kind: str = "train",
     about: dict[str, Any] | None = None,
 ) -> Run:
-    """Fit a recipe, score it once on its data's test part, and store the model and the run."""
+    """Fit a recipe, score it once on its data's test part, and store the model and the run.
+
+    `derived` says that the user did not choose the name; see `publish`.
+    """
     store = Artifacts(store)
-    store.check_replaceable(name, kind)
-    with store.lock(name, "train", progress):
+    if not derived or is_preset(name, kind, recipe):
+        check_given_name(store, name, kind, recipe)
+    with store.training(shortened(name), progress):
+        data_hash = dataset_hash(recipe.dataset)
         data = load_dataset(recipe.dataset, recipe.size, part_of(progress, 0, 0.05))
         check_fits(recipe, data.y)
         start = perf_counter()
@@ -52,7 +60,6 @@ def train(
         facts = {
             "data": f"{data.title}, test part",
             "recipe": asdict(recipe),
-            "data_version": data_version(recipe.dataset),
             "code_version": code_version(),
             "training_samples": np.bincount(y, minlength=10).tolist(),
             "fit_seconds": fitted - start,
@@ -64,7 +71,7 @@ def train(
             name, kind, data.X_test, data.y_test, probabilities, **(about or {}) | facts
         )
         progress("Saving", 0.95)
-        return publish(run, store, pipeline)
+        return publish(replace(run, data_hash=data_hash), store, pipeline, derived=derived)
 
 
 def _inner_workings(model: Model, data: Dataset, predicted: np.ndarray) -> dict[str, Any]:

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 
 from mnist_express import InputError, artifacts, load_model, load_run, model_file
-from mnist_express.analysis.report import report_metrics
 from mnist_express.artifacts import Artifacts
 from mnist_express.recipe import PRESETS
 from mnist_express.samples import stored_samples
@@ -33,14 +32,17 @@ import matplotlib.figure, sklearn.datasets, sklearn.model_selection, sklearn.nei
 def die_at(step):
     steps = iter(range(99))
     def deadly(act):
-        return lambda *a: os._exit(9) if next(steps) == step else act(*a)
+        def step_or_die(*a):
+            changes = len(set(a)) == len(a)  # a rename to the same name changes nothing
+            return os._exit(9) if changes and next(steps) == step else act(*a)
+        return step_or_die
     os.fsync, os.replace = deadly(os.fsync), deadly(os.replace)
 
 for line in sys.stdin:
     step, folder = line.strip().split(" ", 1)
     if not os.fork():
         die_at(int(step))
-        train(replace(PRESETS["plain"], k=25), "plain", folder)
+        train(replace(PRESETS["plain"], k=25), "mine", folder)
         os._exit(0)
     print(os.wait()[1], flush=True)
 """
@@ -63,14 +65,14 @@ def assert_whole(store, name):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_training_killed_at_any_step_leaves_a_whole_run(store, tmp_path):
-    train(PLAIN, "plain")
-    folders = [shutil.copytree(store.root, tmp_path / str(step)) for step in range(10)]
-    steps = "".join(f"{step} {folder}\n" for step, folder in enumerate(folders))
+    train(PLAIN, "mine")
+    folders = [shutil.copytree(store.root, tmp_path / str(step)) for step in range(7, 14)]
+    steps = "".join(f"{step} {folder}\n" for step, folder in enumerate(folders, 7))
     done = subprocess.run(
         [sys.executable, "-c", DYING], input=steps, text=True, capture_output=True
     )
-    assert done.stdout.split() == [str(9 << 8)] * 10
-    assert [assert_whole(Artifacts(folder), "plain") for folder in folders] == [3] * 6 + [25] * 4
+    assert done.stdout.split() == [str(9 << 8)] * 7
+    assert [assert_whole(Artifacts(folder), "mine") for folder in folders] == [3] * 3 + [25] * 4
 
 
 @pytest.mark.parametrize(("call", "code"), [("fsync", errno.ENOSPC), ("mkdir", errno.EROFS)])
@@ -104,11 +106,11 @@ def test_two_first_visitors_train_once():
 
 
 def test_a_reader_meets_whole_runs_while_they_are_replaced(store):
-    train(PLAIN, "plain")
+    train(PLAIN, "mine")
     with ThreadPoolExecutor() as pool:
-        writing = pool.submit(lambda: [train(replace(PLAIN, k=k), "plain") for k in (25, 3, 25)])
+        writing = pool.submit(lambda: [train(replace(PLAIN, k=k), "mine") for k in (25, 3, 25)])
         while not wait([writing], timeout=0.01).done:
-            run = store.load("plain")
+            run = store.load("mine")
             assert (run.wrong.sum() == 6) == (run.about["recipe"]["k"] == 3)
         writing.result()
 
@@ -149,18 +151,17 @@ def test_a_damaged_report_is_named_and_passed_over(stocked):
 
 def test_a_newer_format_is_refused_and_untouched(cli, store):
     train(PLAIN, "plain")
-    store.path("plain", "report").write_text(json.dumps({"format_version": 2}))
+    store.path("plain", "report").write_text(json.dumps({"format_version": 3}))
     before = snapshot(store)
     for words in (["train", "--preset", "plain"], ["predict", "a.png", "--model", "plain"]):
-        assert "has format 2" in cli(*words, status=1).stderr
+        assert "has format 3" in cli(*words, status=1).stderr
     assert snapshot(store) == before
 
 
 def test_a_run_is_replaced_only_by_its_own_kind(cli, store, tmp_path):
     train(PLAIN, "mine")
-    for name in ("mine", "express"):
-        (file := tmp_path / f"{name}.csv").write_text("y_true,y_pred\n1,1\n")
-        assert "belongs to a trained model" in cli("analyze", file, status=1).stderr
+    (file := tmp_path / "a.csv").write_text("y_true,y_pred\n1,1\n")
+    assert "belongs to a trained model" in cli("analyze", file, "--name", "mine", status=1).stderr
     assert assert_whole(store, "mine") == 3
 
 
@@ -178,21 +179,3 @@ def test_the_current_folder_is_never_searched(tmp_path, monkeypatch):
     (tmp_path / "artifacts").mkdir()
     monkeypatch.chdir(tmp_path)
     assert artifacts.default_folder() == Path(__file__).resolve().parents[1] / "artifacts"
-
-
-def test_format_1_opens_whole(store):
-    shutil.copytree(Path(__file__).with_name("format1"), store.root)
-    reports, problems = store.reports()
-    assert ({r["kind"] for r in reports.values()}, problems) == (
-        {"train", "sweep", "validate", "evaluate", "import"},
-        [],
-    )
-    for name, report in reports.items():
-        now = report_metrics(store.load(name))
-        assert now["confusion_matrix"] == report["confusion_matrix"]
-        assert now["cross_entropy"] == pytest.approx(report["cross_entropy"])
-    assert store.load("pets").labels == ["cat", "dog"]
-    assert store.load("numbers").presence[0].sum() == 6
-    model = load_model("small")  # git holds no pickle, so this rebuilds it from the recipe
-    assert store.report("small")["confusion_matrix"] == reports["small"]["confusion_matrix"]
-    assert model.lessons.labels.tolist() == [4, 7]

@@ -93,10 +93,10 @@ def train(
     """Fit a model, score it on the test part, and export both."""
     with session() as progress:
         recipe = _recipe(preset, settings)
-        store, name = _destination(artifacts, name or run_name(preset, recipe), "train")
+        store = _destination(artifacts, name, "train", recipe)
         from mnist_express.train import train
 
-        run = train(recipe, name, store, progress)
+        run = train(recipe, name or run_name(preset, recipe), store, progress, derived=not name)
     _show(run, store)
 
 
@@ -155,7 +155,7 @@ def evaluate(
     """Score a model on labelled data, as a run."""
     with session() as progress:
         usual = f"{model}-on-{slug(path.stem if path.is_file() else path.resolve().name)}"
-        store, name = _destination(artifacts, name or usual, "evaluate")
+        store = _destination(artifacts, name, "evaluate")
         from mnist_express.catalog import load_model
         from mnist_express.data.datasets import open_files
         from mnist_express.evaluate import evaluate
@@ -165,8 +165,8 @@ def evaluate(
             files = open_files(path)
         reader = load_model(model, store, progress=progress)
         with about(path):
-            run = evaluate(files, reader, name, path.resolve().name, progress)
-        publish(run, store)
+            run = evaluate(files, reader, name or usual, path.resolve().name, progress)
+        run = publish(run, store, derived=not name)
     _show(run, store, threshold)
 
 
@@ -181,14 +181,16 @@ def analyze(
 ) -> None:
     """Make a run of any classifier's predictions."""
     with session() as progress:
-        store, name = _destination(artifacts, name or slug(file.stem), "import")
+        store, usual = _destination(artifacts, name, "import"), slug(file.stem)
         from mnist_express.data.files import read_file
         from mnist_express.import_predictions import import_predictions
         from mnist_express.publish import publish
 
         with about(file):
-            run = import_predictions(read_file(file), name, file.name, file.parent, progress)
-        publish(run, store)
+            run = import_predictions(
+                read_file(file), name or usual, file.name, file.parent, progress
+            )
+        run = publish(run, store, derived=not name)
     _show(run, store)
 
 
@@ -208,15 +210,16 @@ def validate(
     """Cross-validate a recipe, as a run."""
     with session() as progress:
         recipe = _recipe(preset, settings)
-        store, name = _destination(
-            artifacts, name or f"{run_name(preset, recipe)}-{scheme}", "validate"
-        )
+        store = _destination(artifacts, name, "validate")
+        usual = f"{run_name(preset, recipe)}-{scheme}"
         from mnist_express.publish import publish
         from mnist_express.validation import validate
 
         how: dict[str, Any] = {"folds": folds, "leave_out": leave_out, "repeats": repeats}
-        run = validate(recipe, name, scheme.value, scheduler=scheduler, progress=progress, **how)
-        publish(run, store)
+        run = validate(
+            recipe, name or usual, scheme.value, scheduler=scheduler, progress=progress, **how
+        )
+        run = publish(run, store, derived=not name)
     _show(run, store)
 
 
@@ -234,10 +237,12 @@ def sweep(
     with session() as progress:
         with wrong_call():
             recipe, grid = grid_from(preset_recipe(preset), _given(settings))
-        store, name = _destination(artifacts, name or f"{run_name(preset, recipe)}-sweep", "sweep")
+        store = _destination(artifacts, name, "sweep")
+        usual = f"{run_name(preset, recipe)}-sweep"
         from mnist_express.sweep import sweep
 
-        run = sweep(recipe, grid, name, store, folds=folds, scheduler=scheduler, progress=progress)
+        how: dict[str, Any] = {"folds": folds, "scheduler": scheduler, "progress": progress}
+        run = sweep(recipe, grid, name or usual, store, derived=not name, **how)
     _show(run, store)
 
 
@@ -250,16 +255,20 @@ def _recipe(preset: str, settings: dict[str, str | None]) -> Recipe:
         return preset_recipe(preset).with_texts(**_given(settings))
 
 
-def _destination(folder: Path | None, name: str, kind: str) -> tuple["Artifacts", str]:
+def _destination(
+    folder: Path | None, name: str | None, kind: str, recipe: Recipe | None = None
+) -> "Artifacts":
     """Find out before any work whether the run could be stored."""
     from mnist_express.artifacts import Artifacts, check_name
+    from mnist_express.naming import check_given_name
 
     store = Artifacts(folder or _shared["folder"])
-    with wrong_call():
-        check_name(name)
-    store.check_replaceable(name, kind)
-    with store.lock(name, "write"):
-        return store, name
+    if name:
+        with wrong_call():
+            check_name(name)
+        check_given_name(store, name, kind, recipe)
+    with store.writing():
+        return store
 
 
 def _show(run: "Run", store: "Artifacts", threshold: float = 0.5) -> None:

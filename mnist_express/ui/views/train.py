@@ -27,7 +27,7 @@ state, store = st.session_state, Artifacts()
 
 
 def plan_training(name: str, recipe: Recipe) -> Plan:
-    return name, [], lambda progress: train(recipe, name, store, progress)
+    return name, [], lambda progress: train(recipe, name, store, progress, derived=True)
 
 
 def plan_validation(name: str, recipe: Recipe) -> Plan:
@@ -45,8 +45,8 @@ def plan_validation(name: str, recipe: Recipe) -> Plan:
     ]
 
     def work(progress: Progress) -> Run:
-        store.check_replaceable(name, "validate")
-        return publish(validate(recipe, name, scheme, progress=progress, **how), store)
+        run = validate(recipe, name, scheme, progress=progress, **how)
+        return publish(run, store, derived=True)
 
     return name, options, work
 
@@ -65,7 +65,7 @@ def plan_sweep(name: str, recipe: Recipe) -> Plan:
     return (
         name,
         [*options, "--folds", folds],
-        lambda p: sweep(base, grid, name, store, folds=folds, progress=p),
+        lambda p: sweep(base, grid, name, store, derived=True, folds=folds, progress=p),
     )
 
 
