@@ -4,45 +4,47 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
+from mnist_express.alignment import Alignment, Sample, align
 from mnist_express.batch import read_all
-from mnist_express.data.datasets import array_parts, labelled, labelled_pictures
+from mnist_express.data.arrays import Part, array_parts, labelled_parts
 from mnist_express.data.files import Files
+from mnist_express.data.folders import BLANK, SIGNS, labelled_pictures, picture_parts
 from mnist_express.errors import InputError
 from mnist_express.model import Model
 from mnist_express.preprocessing import PIXELS
 from mnist_express.progress import Progress, silent
-from mnist_express.reading import Digit, Reading
-from mnist_express.run import UNREAD, Run, digit_run, file_key
+from mnist_express.reading import BY_DOUBT, Reading, Status
+from mnist_express.run import UNREAD, Label, Run, digit_run, file_key
 
 SAME_PICTURE = 0.3  # a scored digit this near to a taught one is taken to be that one
 ROWS_AT_ONCE = 10_000
 
 
-class _Scored(NamedTuple):
-    """One true digit, and what was read in its place."""
+class _Picture(NamedTuple):
+    """One picture, read and set against its label."""
 
-    true: int
-    predicted: int  # 10 where it was not read as a digit
-    probabilities: np.ndarray
-    picture: np.ndarray
+    file: str
+    key: int
+    status: Status
+    alignment: Alignment
+    found: np.ndarray  # (10,), the probability that each digit is in it
 
 
 def evaluate(files: Files, model: Model, name: str, title: str, progress: Progress = silent) -> Run:
-    """Score pictures in a subfolder a label, or the (test) part of IDX, NPZ or CSV files.
+    """Score labelled pictures, or digits in arrays or tables. Of two parts, the test part counts.
 
     Taught samples count, unless one of them is among the scored pictures.
     """
     run = _score(files, model, name, progress)
     if len(model.lessons.labels) and _holds_a_lesson(run, model):
         run = _score(files, model.taught([], []), name, progress)
-        run.about["notes"] = ["Taught samples were left out, since some are among those scored."]
+        run.about["notes"] += ["Taught samples were left out, since some are among those scored."]
     elif len(model.lessons.labels):
-        run.about["notes"] = [f"The model had {len(model.lessons.labels):,} taught samples."]
+        run.about["notes"] += [f"The model had {len(model.lessons.labels):,} taught samples."]
     run.about.update(data=title, model=model.name, model_id=model.run_id)
     return run
 
@@ -54,89 +56,136 @@ def _holds_a_lesson(run: Run, model: Model) -> bool:
 
 def _score(files: Files, model: Model, name: str, progress: Progress) -> Run:
     progress("Loading the data", 0)
-    if not (parts := array_parts(files)):
-        return _score_pictures(files, model, name, progress)
-    X, y = labelled(parts[-1])
+    notes: list[str] = []
+    if arrays := array_parts(files, notes):
+        parts = len(arrays := labelled_parts(arrays, notes))
+        run = _score_arrays(arrays[-1], model, name, progress)
+    else:
+        parts = len(folders := picture_parts(files, notes))
+        run = _score_pictures(folders[-1], model, name, progress)
+    notes += ["Only the test part was scored."] * (parts > 1)
+    run.about["notes"] = notes + run.about.get("notes", [])
+    return run
+
+
+def _score_arrays(part: Part, model: Model, name: str, progress: Progress) -> Run:
+    X, y = part.X, np.asarray(part.y)
     start, probabilities = perf_counter(), np.empty((len(X), 10))
     for first in range(0, len(X), ROWS_AT_ONCE):
         progress("Predicting", first / len(X))
         rows = slice(first, first + ROWS_AT_ONCE)
         probabilities[rows] = model.predict_proba(X[rows])
-    return digit_run(name, "evaluate", X, y, probabilities, predict_seconds=perf_counter() - start)
+    run = digit_run(name, "evaluate", X, y, probabilities, predict_seconds=perf_counter() - start)
+    return replace(run, ids=part.ids)
 
 
 def _score_pictures(files: Files, model: Model, name: str, progress: Progress) -> Run:
     problems: list[str] = []
-    labels = dict(labelled_pictures(files, problems))
-    most = sum(len(label.replace("_", "")) for label in labels.values())
-    true, predicted = np.empty(most, int), np.empty(most, int)
-    probabilities, pictures = np.empty((most, 11), np.float32), np.empty((most, PIXELS), np.uint8)
-    keys, sources = np.empty(most, np.uint64), list[bytes]()
-    presence, tally = np.zeros((2, len(labels), 10), np.float32), Counter[str]()
-    content_keys: dict[str, int] = {}
-
-    def content(file: str) -> bytes:
-        content_keys[file] = file_key(data := files[file]())
-        return data
-
-    start = perf_counter()
-    for done, (file, reading) in enumerate(read_all(model, labels, content)):
+    labels, start = dict(labelled_pictures(files, problems)), perf_counter()
+    signs = any(sign in label for label in labels.values() for sign in SIGNS)
+    pictures = []
+    for done, (file, key, reading) in enumerate(_read(files, labels, model)):
         progress("Reading the pictures", done / len(labels))
-        key = content_keys.pop(file, 0)
         if isinstance(reading, InputError):
             problems.append(f"{file}: {reading}")
-            continue
-        label, text = labels[file], reading.text.replace(" ", "").replace("\n", "_")
-        for place, scored in enumerate(_aligned(label.replace("_", ""), reading)):
-            row = len(sources)
-            true[row], predicted[row], probabilities[row], pictures[row] = scored
-            keys[row] = key ^ place
-            sources.append(file.encode("utf-8", "replace"))
-            presence[0, tally["pictures"], scored.true] = 1
-        for digit in reading.digits:
-            found = presence[1, tally["pictures"]]
-            found += (1 - found) * digit.probabilities * (digit.digit is not None)
-        tally.update({"pictures": 1, "right": int(text == label), reading.status: 1})
-        tally["wrong but ok"] += text != label and reading.status == "ok"
-        tally["edits"] += Levenshtein.distance(label.replace("_", ""), text.replace("_", ""))
-    if not (count := len(sources)):
+        else:
+            alignment = align(labels[file], reading, signs=signs)
+            pictures.append(_Picture(file, key, reading.status, alignment, _found(reading)))
+    if not pictures:
         raise InputError("; ".join(["no picture could be read", *problems[:3]]))
-    classes = 10 + bool((predicted[:count] == 10).any())
-    scores = {
-        "pictures": tally["pictures"],
-        "whole_right": tally["right"] / tally["pictures"],
-        "digit_error_rate": tally["edits"] / count,
-        "statuses": {status: tally[status] for status in ("ok", "unsure", "not_a_digit", "blank")},
-        "wrong_among_ok": tally["wrong but ok"] / tally["ok"] if tally["ok"] else None,
+    about = {
+        "reading": _reading_scores(pictures),
+        "notes": _insertion_notes(pictures),
+        "problems": problems,
+        "predict_seconds": perf_counter() - start,
     }
-    run = Run(
+    return _picture_run(name, pictures, about)
+
+
+def _read(
+    files: Files, labels: dict[str, str], model: Model
+) -> Iterator[tuple[str, int, Reading | InputError]]:
+    """Each file with the key of its content, and its reading."""
+    keys: dict[str, int] = {}
+
+    def content(file: str) -> bytes:
+        keys[file] = file_key(data := files[file]())
+        return data
+
+    for file, reading in read_all(model, labels, content):
+        yield file, keys.pop(file, 0), reading
+
+
+def _found(reading: Reading) -> np.ndarray:
+    """The probability that each digit is at least one of the marks."""
+    shares = [mark.probabilities for mark in reading.digits if mark.digit is not None]
+    return 1 - np.prod(1 - np.reshape(shares, (-1, 10)), axis=0)
+
+
+def _reading_scores(pictures: list[_Picture]) -> dict[str, Any]:
+    statuses = Counter(picture.status for picture in pictures)
+    alignments = [picture.alignment for picture in pictures]
+    written = sum(sample.true != BLANK for own in alignments for sample in own.samples)
+    wrong_but_ok = sum(p.status == "ok" and not p.alignment.right for p in pictures)
+    return {
+        "pictures": len(pictures),
+        "whole_right": sum(own.right for own in alignments) / len(pictures),
+        "digit_error_rate": sum(own.edits for own in alignments) / max(written, 1),
+        "statuses": {status: statuses[status] for status in BY_DOUBT},
+        "wrong_among_ok": wrong_but_ok / statuses["ok"] if statuses["ok"] else None,
+    }
+
+
+def _insertion_notes(pictures: list[_Picture]) -> list[str]:
+    count = sum(picture.alignment.insertions for picture in pictures)
+    return [
+        f"Marks read where the label has none: {count:,}. Each counts as an error of the "
+        f"character beside it, read as {UNREAD}."
+    ] * bool(count)
+
+
+def _picture_run(name: str, pictures: list[_Picture], about: dict[str, Any]) -> Run:
+    """A run with a sample for each true character, and one for each blank picture."""
+    samples = [sample for picture in pictures for sample in picture.alignment.samples]
+    used = {character for sample in samples for character in (sample.true, sample.predicted)}
+    labels: list[Label] = [*range(10), *(c for c in (*SIGNS, BLANK, UNREAD) if c in used)]
+    places = {str(label): place for place, label in enumerate(labels)}
+    counts = [len(picture.alignment.samples) for picture in pictures]
+    files = [picture.file.encode("utf-8", "replace") for picture in pictures]
+    keys = [p.key ^ place for p in pictures for place in range(len(p.alignment.samples))]
+    empty = np.zeros(PIXELS, np.uint8)
+    return Run(
         name,
         "evaluate",
-        [*range(10), UNREAD][:classes],
-        true[:count],
-        predicted[:count],
-        probabilities[:count, :classes],
-        pictures[:count],
-        keys=keys[:count],
-        sources=np.array(sources),
-        about={"reading": scores, "problems": problems, "predict_seconds": perf_counter() - start},
+        labels,
+        np.array([places[sample.true] for sample in samples]),
+        np.array([places[sample.predicted] for sample in samples]),
+        np.array([_probabilities(sample, places) for sample in samples]),
+        np.array([empty if sample.mark is None else sample.mark.picture for sample in samples]),
+        keys=np.array(keys, np.uint64),
+        sources=np.repeat(files, counts),
+        presence=_presence(pictures) if max(counts) > 1 else None,
+        about=about,
+        ids=np.repeat(np.array([file.decode() for file in files], object), counts),
     )
-    numbers = count > tally["pictures"]
-    return replace(run, presence=presence[:, : tally["pictures"]]) if numbers else run
 
 
-def _aligned(label: str, reading: Reading) -> Iterator[_Scored]:
-    """Pair each true digit with a mark, by the fewest edits. A lone digit must be read alone."""
-    marks: dict[int, Digit] = {}
-    read = "".join(digit.character for digit in reading.digits)
-    for edit in Levenshtein.opcodes(label, read):
-        if edit.tag in ("equal", "replace"):
-            places = range(edit.src_start, edit.src_end)
-            marks.update(zip(places, reading.digits[edit.dest_start :], strict=False))
-    for place, character in enumerate(label):
-        mark = marks.get(place)
-        picture = np.zeros(PIXELS, np.uint8) if mark is None else mark.picture
-        if mark is None or mark.digit is None or len(label) == 1 < len(read):
-            yield _Scored(int(character), 10, np.full(11, 1 / 11), picture)
-        else:
-            yield _Scored(int(character), mark.digit, np.r_[mark.probabilities, 0], picture)
+def _probabilities(sample: Sample, places: dict[str, int]) -> np.ndarray:
+    """The probability of each of the run's labels. An unread character gives all the same."""
+    if sample.predicted == UNREAD:
+        return np.full(len(places), 1 / len(places))
+    shares = np.zeros(len(places))
+    if sample.mark is None:
+        shares[places[BLANK]] = 1
+    elif sample.predicted in SIGNS:
+        shares[:10] = sample.mark.probabilities * (1 - sample.mark.confidence)
+        shares[places[sample.predicted]] = sample.mark.confidence
+    else:
+        shares[:10] = sample.mark.probabilities
+    return shares
+
+
+def _presence(pictures: list[_Picture]) -> np.ndarray:
+    written = [{sample.true for sample in picture.alignment.samples} for picture in pictures]
+    true = [[str(digit) in characters for digit in range(10)] for characters in written]
+    return np.array([true, [picture.found for picture in pictures]], np.float32)

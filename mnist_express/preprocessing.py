@@ -10,6 +10,9 @@ SIDE = 28
 PIXELS = SIDE * SIDE
 BOX = 20  # MNIST fits each digit into a square of this side
 
+BLACK = 12  # paper up to this grey level is as good as MNIST's
+FAINT = 100  # a digit whose brightest pixel is below this is brightened
+
 WORK_SIDE = 72  # strokes are redrawn at this size; larger is smoother and slower
 STROKE = 0.105  # stroke width over digit size; wider is closer to MNIST but clogs small loops
 WIDEST_STROKE = 0.16  # only strokes wider than this are thinned, since thinning loses detail
@@ -26,6 +29,11 @@ def to_canonical_X(X: ArrayLike) -> np.ndarray:
         f"Expected shape (28, 28), (784,), (n, 784) or (n, 28, 28), got {array.shape}. "
         "Model.read takes a picture of any size."
     )
+
+
+def to_digits(X: ArrayLike) -> np.ndarray:
+    """Return 8-bit digits `(n, 784)` in bright ink. Those like MNIST's stay as they are."""
+    return bright_ink(to_bytes(to_canonical_X(X)))
 
 
 def as_numbers(X: ArrayLike) -> np.ndarray:
@@ -51,6 +59,30 @@ def to_bytes(pixels: np.ndarray) -> np.ndarray:
     if high <= 1:
         pixels = pixels * np.float32(255)
     return (pixels + 0.5 if pixels.dtype.kind == "f" else pixels).astype(np.uint8, copy=False)
+
+
+def bright_ink(X: np.ndarray) -> np.ndarray:
+    """Make each of the 8-bit digits `(n, 784)` white on black. Returns `X` itself if all are."""
+    border, brightest = rim(X), X.max(axis=1)
+    on_grey = np.count_nonzero(border > BLACK, axis=1) > border.shape[1] / 2
+    rows = np.flatnonzero(on_grey | ((brightest > 0) & (brightest < FAINT)))
+    if not len(rows):
+        return X
+    digits = X.copy()
+    for part in np.array_split(rows, -(-len(rows) // 10_000)):
+        paper = np.median(border[part], axis=1, keepdims=True).astype(np.float32)
+        ink = X[part] - paper
+        ink[-ink.min(axis=1) > ink.max(axis=1)] *= -1
+        contrast = ink.max(axis=1, keepdims=True)
+        # Full ink is only inverted, and what is hardly there is not made into a digit.
+        gain = np.where((contrast > 250) | (contrast < 8), 1, 255 / np.maximum(contrast, 1))
+        digits[part] = (ink * gain).clip(0).round()
+    return digits
+
+
+def rim(X: np.ndarray) -> np.ndarray:
+    """The outermost pixels of each digit `(n, 784)`, which show its paper."""
+    return np.hstack([X[:, :SIDE], X[:, -SIDE:], X[:, ::SIDE], X[:, SIDE - 1 :: SIDE]])
 
 
 def stroke_width(mask: np.ndarray) -> float:

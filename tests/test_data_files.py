@@ -1,102 +1,53 @@
 import gzip
 import io
 import struct
+import tarfile
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.datasets import load_digits
+from sklearn.preprocessing import StandardScaler
 
 from mnist_express import InputError
-from mnist_express.data import arrays
-from mnist_express.data.datasets import array_parts, labelled_pictures, load_dataset, open_files
+from mnist_express.data.arrays import array_parts
+from mnist_express.data.datasets import holds_arrays, load_dataset, open_files
 from mnist_express.data.files import uploaded_files
+from mnist_express.data.folders import labelled_pictures
+from mnist_express.data.formats import detection
 from mnist_express.evaluate import evaluate
-from mnist_express.import_predictions import import_predictions
+from mnist_express.preprocessing import to_digits
 from tests.drawings import drawn, saved
-
-CLEAN = "y_true,y_pred,p_2,p_7\n7,7,0.25,0.75\n2,7,0.5,0.5\n2,2,1,0\n"
-AS_SAVED = {
-    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ",").encode(),
-    "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "byte-order mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-    "floats for labels": CLEAN.replace("\n7,7", "\n7.0,7.00").encode(),
-    "upper case": CLEAN.upper().encode(),
-    "spaces": CLEAN.replace(",", ", ").encode(),
-    "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n").encode(),
-    "title": ("Résultats,,,\n\n" + CLEAN).encode("cp1252"),
-    "percentages": CLEAN.replace("0.25", "25%").encode(),
-    "a p_value column": CLEAN.replace("\n", ",0.01\n").replace("0.01", "p_value", 1).encode(),
-    "a note of two lines": CLEAN.replace("\n", ',"a\nb"\n').replace('"a\nb"', "note", 1).encode(),
-    "empty column": CLEAN.replace("\n", ",\n").encode(),
-    "gzipped": gzip.compress(CLEAN.encode()),
-}
+from tests.test_predictions_files import workbook
 
 
-def imported(text, folder=None):
-    return import_predictions(
-        text if isinstance(text, bytes) else text.encode(), "run", "file", folder
-    )
+def idx(array, code=8, dtype="u1"):
+    header = struct.pack(f">HBB{array.ndim}I", 0, code, array.ndim, *array.shape)
+    return header + array.astype(dtype).tobytes()
 
 
-@pytest.mark.parametrize("way", AS_SAVED)
-def test_predictions_as_spreadsheets_save_them(way):
-    run = imported(AS_SAVED[way])
-    assert (run.labels, run.matrix.tolist()) == ([2, 7], [[1, 1], [0, 1]])
-    assert run.probabilities.tolist() == [[0.25, 0.75], [0.5, 0.5], [1, 0]]
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
 
 
-def test_labels_need_not_be_digits():
-    run = imported("y_true,y_pred\ncat,Cat\nNA,None\nNA,NA\n")
-    assert (run.labels, run.wrong.tolist()) == (["NA", "None", "cat"], [False, True, False])
-    assert imported("y_true,y_pred\na,A\nA,A\n").labels == ["A", "a"]
+def tar_gz():
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("7/a.png"))
+    return file.getvalue()
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("", "empty"),
-        ("truth,guess\n1,1\n", "y_true and y_pred"),
-        ("y_true,y_pred\n", "rows"),
-        ("title\n\ny_true,y_pred\n1,1\n\n,\n2,\n", "line 7: y_pred is empty"),
-        ("y_true,y_pred\n1,1\n2,2,2\n", "line 3: 3 cells where 2"),
-        ('y_true,y_pred,note\n1,1,"5 inch\n2,3,a\n4,4,b\n', "line 2: a quote"),
-        ("y_true,y_pred\n1,1\ny_true,y_pred\n2,2\n", "line 3: 'y_true' is no label"),
-        ("y_true,y_pred\n1,1\n2,#N/A\n", "line 3: '#N/A' is no label"),
-        ("y_true,y_pred\n1,0.93\n0,0.12\n", "line 2: '0.93' is no label"),
-        ("y_true,y_pred,y_pred\n1,1,1\n", "two columns named y_pred"),
-        (CLEAN.replace("0.5,0.5", "0.5,high"), "line 3: p_7 is 'high'"),
-        (CLEAN.replace("0.5,0.5", "0.5,0.9"), "line 3: the probabilities sum to 1.4"),
-        (CLEAN.replace("0.5,0.5", "-3.2,4.2"), "line 3: p_2 is -3.2"),
-        (CLEAN + "3,2,1,0\n", "no column p_3"),
-        ("y_true,y_pred,index\n7,7,10000\n", "line 2: index is 10000"),
-        ("y_true,y_pred\n" + "".join(f"{i},{i}\n" for i in range(201)), "limit of 200"),
-    ],
-)
-def test_flaws_are_named_with_their_line(text, message):
-    with pytest.raises(InputError, match=message):
-        imported(text)
+def frame_csv(array, **options):
+    return pd.DataFrame(array).to_csv(**options).encode()
 
 
-def test_an_index_brings_mnists_pictures_unless_it_only_counts_rows(digits):
-    run = imported("y_true,y_pred,index\n1,1,2\n7,1,0\n")
-    assert np.array_equal(run.pictures_of([0, 1]), digits[0][[2, 0]])
-    assert imported("index,y_true,y_pred\n0,3,3\n1,3,3\n").pictures is None
-
-
-def test_paths_are_opened_only_for_a_local_file(model, tmp_path):
-    drawn("4").save(tmp_path / "a.png")
-    local = imported("y_true,y_pred,path\n4,9,a.png\n4,4,gone.png\n", tmp_path)
-    assert (model.predict(local.pictures_of(0)), len(local)) == (4, 2)
-    assert "gone.png" in local.about["problems"][0]
-    assert imported(f"y_true,y_pred,path\n4,9,{tmp_path / 'a.png'}\n").pictures is None
-
-
-def idx(array):
-    return (
-        struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape)
-        + array.astype("u1").tobytes()
-    )
+def square(X):
+    return X.reshape(-1, 28, 28)
 
 
 def npz(**arrays):
@@ -137,6 +88,35 @@ FORMS = {
         "a.csv": pd.DataFrame(np.c_[y, X]).to_csv(index=False).encode()
     },
     "zipped CSV": lambda X, y: {"a.zip": zipped({"train.csv": pixel_csv(X, y)})},
+    "pandas' index": lambda X, y: {"a.csv": frame_csv(np.c_[y, X])},
+    "pandas' index, no header": lambda X, y: {"a.csv": frame_csv(np.c_[y, X], header=False)},
+    "labels last": lambda X, y: {"a.csv": frame_csv(np.c_[X, y], header=False, index=False)},
+    "labels last, dark ink": lambda X, y: {"a.csv": frame_csv(np.c_[255 - X, y])},
+    "two CSV files": lambda X, y: {"X_test.csv": frame_csv(X), "y_test.csv": frame_csv(y)},
+    "Parquet": lambda X, y: {"a.pq": pd.DataFrame(X).add_prefix("px").assign(y=y).to_parquet()},
+    "XLSX": lambda X, y: {"a.xlsx": workbook(digits=np.c_[y, X].tolist())},
+    "two NPY files": lambda X, y: {"trainX.npy": npy(square(X)), "trainY.npy": npy(y.astype(str))},
+    "one NPY file": lambda X, y: {"a.npy": npy(np.c_[X, y])},
+    "NPZ under another name": lambda X, y: {"a.dat": npz(scans=X, answers=y[:, None])},
+    "NPZ with objects to spare": lambda X, y: {"a.npz": npz(X=X, y=y, notes=np.array([{}]))},
+    "colour": lambda X, y: {"a.npz": npz(X=np.stack([square(X)] * 3, 3), y=y)},
+    "colour first": lambda X, y: {"a.npz": npz(X=np.stack([square(X) / 255] * 3, 1), y=y)},
+    "samples last": lambda X, y: {"a.npz": npz(X=X.T, y=y)},
+    "PyTorch": lambda X, y: {"a.npz": npz(X=(square(X)[:, None] / 255 - 0.1307) / 0.3081, y=y)},
+    "from -1 to 1": lambda X, y: {"a.csv": frame_csv(np.c_[y, X / 127.5 - 1])},
+    "16 bits": lambda X, y: {"a.npz": npz(X=X.astype("u2") * 257, y=y)},
+    "EMNIST": lambda X, y: {"a.csv": pixel_csv(square(X).mT.reshape(-1, 784), y, header=False)},
+    "QMNIST": lambda X, y: {
+        "q-test-images-idx3-ubyte": idx(square(X)),
+        "q-test-labels-idx2-int": idx(np.c_[y, np.full((len(y), 7), 2578)], 12, ">i4"),
+    },
+    "one-hot IDX": lambda X, y: {"images.idx": idx(X), "labels.idx": idx(np.eye(10)[y])},
+    "packed and unpacked": lambda X, y: {
+        "a.zip": zipped(
+            {"raw/X.npy": npy(X), "raw/X.npy.gz": gzip.compress(npy(X)), "raw/y.npy": npy(y)}
+            | {"README.txt": "Digits, and their labels"}
+        )
+    },
 }
 
 
@@ -147,8 +127,103 @@ def test_data_sets_on_disk_and_uploaded(form, digits, tmp_path):
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     for found in (uploaded_files(files), open_files(tmp_path / next(iter(files)))):
-        ((pictures, labels),) = array_parts(found)
-        assert np.array_equal(pictures, X) and np.array_equal(labels, y)
+        (part,) = array_parts(found)
+        assert np.array_equal(part.X, X) and np.array_equal(part.y, y)
+    assert holds_arrays(tmp_path / next(iter(files)))
+
+
+def read(notes=None, **arrays):
+    return array_parts(uploaded_files({"a.npz": npz(**arrays)}), notes)[0]
+
+
+@given(st.integers(0, 255), st.integers(0, 255), st.sampled_from([1, 16, 255]))
+def test_any_ink_on_any_paper_gives_the_same_digits(digits, paper, ink, white):
+    X, notes = digits[0][:10], []
+    ink = ink if abs(ink - paper) > 60 else (paper + 128) % 256
+    pixels = paper + (ink - paper) * (X / 255)
+    found = read(notes, X=pixels * white / 255).X
+    assert np.corrcoef(found.ravel(), X.ravel())[0, 1] > 0.995
+    assert np.median(found) <= 12 and found.max(axis=1).min() >= 190
+    assert np.corrcoef(to_digits(pixels).ravel(), X.ravel())[0, 1] > 0.995
+
+
+def test_notes_say_what_was_assumed_and_nothing_else(digits):
+    X = digits[0][:30]
+    for pixels, said in [(X, ""), (255 - X, "dark"), (X / 16, "scaled"), (square(X).mT, "EMNIST")]:
+        read(notes := [], X=pixels)
+        assert [said in note for note in notes] == [True] * bool(said)
+
+
+def test_digits_that_lie_on_their_side_are_not_taken_for_transposed(digits):
+    for turns in (1, -1):
+        X = np.rot90(square(digits[0][:30]), turns, (1, 2))
+        assert np.array_equal(square(read(X=X).X), X)
+
+
+def test_small_digits_and_photographed_ones_are_read(model, digits):
+    small = load_digits()
+    assert np.mean(model.predict(read(X=small.data[:100]).X) == small.target[:100]) > 0.9
+    shaded = np.linspace(150, 230, 28) * (1 - square(digits[0][:40]) / 350)
+    assert np.mean(model.predict(read(X=shaded).X) == digits[1][:40]) > 0.9
+
+
+@pytest.mark.parametrize(("rows", "header"), [(6, True), (30, True), (30, False)])
+def test_pandas_index_is_no_label(digits, rows, header):
+    (part,) = array_parts(uploaded_files({"a.csv": frame_csv(digits[0][:rows], header=header)}))
+    assert part.y is None and np.array_equal(part.X, digits[0][:rows])
+
+
+def test_kaggles_three_files(model, digits, tmp_path):
+    X, y = digits
+    members = {
+        "sample_submission.csv": "ImageId,Label\n" + "".join(f"{i},0\n" for i in range(1, 6)),
+        "test.csv": pd.DataFrame(X[20:25]).add_prefix("pixel").to_csv(index=False),
+        "train.csv": pixel_csv(X[:20], y[:20]),
+    }
+    (path := tmp_path / "kaggle.zip").write_bytes(zipped(members))
+    assert evaluate(open_files(path), model, "run", "kaggle").y_true.tolist() == y[:20].tolist()
+    data = load_dataset(str(path))
+    assert len(data.y) == 16 and np.array_equal(data.X_test, X[data.ids_test])
+    assert np.array_equal(array_parts(open_files(path))[-1].X, X[20:25])
+
+
+def test_folders_train_and_test(model, tmp_path):
+    names = ["set/train/1/a.png", "set/train/2/a.png", "set/val/4/a.png", "set/Test/3/a.png"]
+    members = {name: saved(drawn(name.split("/")[2])) for name in names}
+    (path := tmp_path / "a.zip").write_bytes(zipped(members))
+    data = load_dataset(str(path))
+    assert (data.y.tolist(), data.y_test.tolist()) == ([1, 2], [3])
+    assert data.notes == ["Not used: val."] and not holds_arrays(path)
+    assert evaluate(open_files(path), model, "run", "a").ids.tolist() == ["set/Test/3/a.png"]
+
+
+@pytest.mark.parametrize("writers", [("1", "2"), ("ann", "bo"), ("set/11", "set/12")])
+def test_a_folder_for_each_writer_is_refused(writers):
+    files = {f"{writer}/{label}/a.png": bytes for writer in writers for label in "37"}
+    with pytest.raises(InputError, match="writer/label"):
+        list(labelled_pictures(files, []))
+
+
+def test_labels_in_a_list():
+    listing = 'Path;Label\n.\\x\\a.png;007\nb.png;"4,26"\nc.png;\'-3\nd.png;\ngone.png;1\n'
+    names = ["s/x/a.png", "s/b.png", "s/c.png", "s/d.png", "s/blank/e.png", "s/f.png"]
+    files, problems = dict.fromkeys(names, bytes) | {"s/labels.csv": listing.encode}, []
+    assert [label for _, label in labelled_pictures(files, problems)] == [
+        "007",
+        "4,26",
+        "-3",
+        "",
+        "",
+    ]
+    assert [problem.split(":")[0] for problem in problems] == ["s/f.png", "gone.png"]
+    for row, message in [("f.png;12 kg", "line 7: the label '12 kg'"), ("b.png;4", "second")]:
+        with pytest.raises(InputError, match=message):
+            list(labelled_pictures(files | {"s/labels.csv": (listing + row).encode}, []))
+
+
+def test_pixels_that_were_each_standardised_are_refused(digits):
+    with pytest.raises(InputError, match="StandardScaler"):
+        read(X=StandardScaler().fit_transform(digits[0][:500])[:100])
 
 
 def test_a_test_part_is_kept_apart(digits, tmp_path):
@@ -186,6 +261,13 @@ def test_a_picture_without_a_label_is_named():
         ({"images.idx": idx(np.zeros((2, 28, 28)))[:-5]}, "cut off"),
         ({"a.csv": pixel_csv(np.full((1, 784), 256), [1])}, "line 2: a pixel is 256"),
         ({"a.zip": b"PK no"}, "not a readable ZIP"),
+        ({"a.tar.gz": tar_gz()}, "this is a tar"),
+        ({"a.pt": zipped({"a/data.pkl": b""})}, "this is a pickle or a PyTorch file"),
+        ({"a.h5": b"\x89HDF\r\n"}, "this is an HDF5"),
+        ({"a.npy": npy(np.array([{}]))}, "never unpickled"),
+        ({"a.npz": npz(X=np.r_[-1, np.arange(783) % 256][None])}, "from -1 to 255"),
+        ({"a.npz": npz(X_a=np.zeros((1, 784)), X_b=np.ones((1, 784)))}, "several sets"),
+        ({"a.csv": pixel_csv(np.zeros((1, 784)), [1]).replace(b"label", b"Ziffer")}, "Ziffer"),
     ],
 )
 def test_bad_data_sets(files, message):
@@ -194,7 +276,7 @@ def test_bad_data_sets(files, message):
 
 
 def test_archives_that_unpack_to_too_much_are_refused(monkeypatch):
-    monkeypatch.setattr(arrays, "MAX_UNPACKED", 1000)
+    monkeypatch.setattr(detection, "MAX_UNPACKED", 1000)
     for name, content in [
         ("a.zip", zipped({"7/a.png": bytes(2000)})),
         ("a.csv.gz", gzip.compress(bytes(2000))),

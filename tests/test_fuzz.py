@@ -1,4 +1,7 @@
-"""Mangled input ends in a result or in our own error, soon and within bounded memory."""
+"""Mangled input ends in a result or in our own error, soon and within bounded memory.
+
+Each test also needs the whole file read right, and some mangled ones read: refusing all fails.
+"""
 
 import json
 import time
@@ -15,7 +18,8 @@ from mnist_express.data.files import uploaded_files
 from mnist_express.evaluate import evaluate
 from mnist_express.ui.widgets import provenance
 from tests.drawings import drawn, saved
-from tests.test_data_files import CLEAN, FORMS, imported, zipped
+from tests.test_data_files import FORMS, zipped
+from tests.test_predictions_files import AS_SAVED, CLEAN, imported
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -36,38 +40,62 @@ def mangled(content, count):
 def capped():
     tracemalloc.start()
     start = time.process_time()
-    with suppress(InputError):
+    try:
         yield
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
     assert time.process_time() - start < 20 and peak < 400e6
 
 
-@pytest.mark.parametrize("form", ["IDX", "NPZ", "Kaggle", "pictures"])
+def results(read, inputs):
+    """What `read` gives for each of the inputs that it does not refuse."""
+    found = []
+    for one in inputs:
+        with capped(), suppress(InputError):
+            found.append(read(one))
+    return found
+
+
+@pytest.mark.parametrize("form", ["IDX", "NPZ", "two NPY files", "Kaggle", "pictures"])
 def test_data_sets(model, digits, form):
-    pictures = {"a.zip": zipped({"7/a.png": saved(drawn("7", size=0.2, pen=3, margin=8))})}
-    files = pictures if form == "pictures" else FORMS[form](digits[0][:2], digits[1][:2])
-    for name, content in files.items():
-        for bad in mangled(content, 25 if form == "Kaggle" else 100):
-            with capped():
-                assert len(evaluate(uploaded_files(files | {name: bad}), model, "run", name))
+    picture = saved(drawn("7", size=0.2, pen=3, margin=8))
+    pictures = {"a.zip": zipped({"7/a.png": picture, "7/b.png": picture})}
+    files = pictures if form == "pictures" else FORMS[form](digits[0][[0, 17]], digits[1][[0, 17]])
+
+    def read(changed):
+        return evaluate(uploaded_files(files | changed), model, "run", "file").y_pred.tolist()
+
+    assert read({}) == [7, 7]
+    count = 25 if form == "Kaggle" else 60
+    assert [7, 7] in results(read, ({n: bad} for n in files for bad in mangled(files[n], count)))
 
 
-def test_predictions():
-    for bad in mangled(CLEAN.encode() + b"7,2,0.5,0.5\n" * 5, 300):
-        with capped():
-            json.dumps(report_metrics(imported(bad)), allow_nan=False)
+@pytest.mark.parametrize("form", ["CSV", "Parquet", "XLSX"])
+def test_predictions(form):
+    def read(content):
+        metrics = report_metrics(imported(content))
+        return json.loads(json.dumps(metrics, allow_nan=False))["confusion_matrix"]
+
+    whole = (CLEAN + "7,2,0.5,0.5\n" * 5).encode() if form == "CSV" else AS_SAVED[form]
+    matrix = [[1, 1], [5 if form == "CSV" else 0, 1]]
+    assert read(whole) == matrix
+    assert matrix in results(read, mangled(whole, 300 if form == "CSV" else 60))
+
+
+def text_in(model, source):
+    return json.loads(json.dumps(model.read(source).to_dict(), allow_nan=False))["text"]
 
 
 @pytest.mark.parametrize("form", ["PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP"])
 def test_picture_files(model, form):
-    for bad in mangled(saved(drawn("5", size=0.2, pen=3, margin=8), form), 40):
-        with capped():
-            json.dumps(model.read(bad).to_dict(), allow_nan=False)
+    whole = saved(drawn("5", size=0.2, pen=3, margin=8), form)
+    assert text_in(model, whole) == "5"
+    assert results(lambda bad: text_in(model, bad), mangled(whole, 40))
 
 
 def test_odd_pictures(model):
-    rng = np.random.default_rng(0)
+    rng, read = np.random.default_rng(0), []
     for _ in range(120):
         shape = np.exp(rng.uniform(np.log(8), np.log(600), 2)).astype(int)
         coarse = rng.integers(
@@ -75,8 +103,8 @@ def test_odd_pictures(model):
         )
         pixels = cv2.resize(coarse, shape, interpolation=int(rng.choice([0, 2])))
         pixels = (pixels > rng.integers(256)) if rng.random() < 0.5 else pixels
-        with capped():
-            json.dumps(model.read(pixels).to_dict(), allow_nan=False)
+        read += results(lambda one: text_in(model, one), [pixels])
+    assert len(read) > 100
 
 
 def test_reports(stocked):
@@ -84,8 +112,15 @@ def test_reports(stocked):
     whole = json.loads(path.read_text())
     swaps = [{key: value} for key in whole for value in (None, 3, "x", [], [[]], {})]
     swaps += [{"about": whole["about"] | {key: 3}} for key in [*whole["about"], "notes"]]
-    for bad in [*mangled(path.read_bytes(), 60), *(json.dumps(whole | s).encode() for s in swaps)]:
-        path.write_bytes(bad)
+
+    def read(content):
+        path.write_bytes(content)
         assert "pca" in stocked.reports()[0]
-        with capped():
-            assert provenance(run := stocked.load("plain")) and report_metrics(run)
+        run = stocked.load("plain")
+        assert provenance(run)
+        return report_metrics(run)["errors"]
+
+    content = path.read_bytes()
+    assert read(content) == whole["errors"]
+    bad = [*mangled(content, 60), *(json.dumps(whole | swap).encode() for swap in swaps)]
+    assert set(results(read, bad)) == {whole["errors"]}

@@ -1,147 +1,212 @@
-"""Digits stored as arrays: IDX, NPZ and CSV files."""
+"""Data sets that are stored as arrays or tables: which holds pictures, and which their labels."""
 
-import gzip
-import io
 import math
 import re
-import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
-from mnist_express.errors import InputError, explained
-from mnist_express.imaging.segment import single_digit_or_blank
-from mnist_express.preprocessing import PIXELS, SIDE, as_numbers, to_bytes
+from mnist_express.data.files import Files
+from mnist_express.data.formats.binary import read_idx, read_npy, read_npz
+from mnist_express.data.formats.detection import (
+    TABLES,
+    Format,
+    identified,
+    is_picture_name,
+    wrong_format,
+)
+from mnist_express.data.naming import role_of, set_of, train_and_test
+from mnist_express.data.pixels import (
+    SMALLEST_SIDE,
+    canonical_digits,
+    is_square,
+    is_transposed,
+    label_column,
+    transposed,
+)
+from mnist_express.errors import InputError, about, explained
+from mnist_express.preprocessing import SIDE, as_numbers
 
-MAX_UNPACKED = 1_000_000_000  # bytes, of a ZIP, an NPZ or a gzipped file
-MAX_SAMPLES = 500_000
-
-Part = tuple[np.ndarray, np.ndarray | None]  # pictures, and their labels if there are any
-
-_IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-_LABEL_COLUMNS = ("label", "labels", "y", "class", "target", "digit")
-
-
-def gunzipped(content: bytes) -> bytes:
-    if content[:2] != b"\x1f\x8b":
-        return content
-    unpacked = io.BytesIO()
-    with explained("damaged or cut off"), gzip.open(io.BytesIO(content)) as file:
-        while unpacked.write(file.read(1 << 20)):
-            check_unpacked(unpacked.tell())
-    return unpacked.getvalue()
-
-
-def check_unpacked(size: int) -> None:
-    if size > MAX_UNPACKED:
-        raise InputError(f"over the limit of {MAX_UNPACKED / 1e9:.0f} GB unpacked")
+MAX_ARRAY_FILES = 30  # a folder with more files is one of pictures
+QMNIST_COLUMNS = 8  # the label, and seven about the writer
 
 
-def read_idx(content: bytes) -> np.ndarray:
-    content = gunzipped(content)
-    if len(content) < 8 or content[:2] != b"\0\0" or content[2] not in _IDX_TYPES:
-        raise InputError("not an IDX file")
-    start, dtype = 4 + 4 * content[3], np.dtype(_IDX_TYPES[content[2]])
-    shape = [int.from_bytes(content[i : i + 4]) for i in range(4, start, 4)]
-    if not 1 <= len(shape) <= 4 or 0 in shape:
-        raise InputError("not an IDX file of pictures or labels")
-    if (length := start + math.prod(shape) * dtype.itemsize) != len(content):
-        raise InputError(f"damaged or cut off ({len(content):,} bytes of {length:,})")
-    return np.frombuffer(content, dtype, offset=start).reshape(shape)
+class Part(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray | None = None
+    ids: np.ndarray | None = None  # the user's own, where a table has them
+    name: str = ""
 
 
-def read_npz(content: bytes) -> list[Part]:
-    """Arrays named X and y, or images and labels; as Keras has them, with _train and _test."""
-    with explained("not a readable NPZ file"):
-        check_unpacked(sum(i.file_size for i in zipfile.ZipFile(io.BytesIO(content)).infolist()))
-        with np.load(io.BytesIO(content), allow_pickle=False) as file:
-            arrays = {name.lower(): np.asarray(file[name]) for name in file}
-    parts: list[Part] = []
-    for pattern in ("({})", "({0})_train|train_({0})", "({0})_test|test_({0})"):
-        X, y = (
-            next(
-                (a for name, a in arrays.items() if re.fullmatch(pattern.format(any_of), name)),
-                None,
-            )
-            for any_of in ("x|images|data|arr_0", "y|labels|target|arr_1")
-        )
-        if X is not None:
-            parts.append((X, y))
-    if not parts:
-        raise InputError(f"expected arrays X and y, found {', '.join(arrays)[:200] or 'none'}")
-    return parts[-2:]
+@dataclass
+class _Found:
+    """The arrays in some files, by their names."""
+
+    pictures: dict[str, Part] = field(default_factory=dict)
+    others: dict[str, np.ndarray] = field(default_factory=dict)
+    passed_over: dict[str, InputError] = field(default_factory=dict)
+
+    def add(self, name: str, array: np.ndarray) -> None:
+        large = math.prod(array.shape[1:]) >= SMALLEST_SIDE**2 or array.shape == (SIDE, SIDE)
+        role = role_of(name) or ("pictures" if large else "labels")
+        if array.ndim > 2 or (array.ndim == 2 and role == "pictures"):
+            self.pictures[name] = Part(array, name=name)
+        else:
+            self.others[name] = array
 
 
-def read_pixel_csv(content: bytes) -> Part:
-    """A row a picture, with or without a header. Without one, a label comes first."""
-    from mnist_express.data.table import Table  # pandas and Arrow are slow to import
+def array_parts(files: Files, notes: list[str] | None = None) -> list[Part]:
+    """The only part of a data set, or its training and test parts. Empty for files of pictures.
 
-    table = Table(
-        gunzipped(content),
-        lambda cells: sum(map(bool, cells)) >= 64,
-        "a label and 784 pixels in each row (label,pixel0,…)",
-    )
-    columns = [c for c, name in enumerate(table.names) if name or not table.is_empty(c)]
-    if table.has_header:
-        label = next((c for c in map(table.find, _LABEL_COLUMNS) if c is not None), None)
-        pixels = [c for c in columns if re.search(r"\d$", table.names[c]) and c != label]
-        pixels = [c for c in pixels if not table.names[c].startswith("unnamed")]
-        if all(re.fullmatch(r"pixel_?\d{1,5}", table.names[c]) for c in pixels):
-            pixels.sort(key=lambda c: int(table.names[c].lstrip("pixel_")))
+    Whatever is assumed about the data goes to `notes`.
+    """
+    names = [name for name in files if not is_picture_name(name)]
+    if len(files) > MAX_ARRAY_FILES or 2 * len(names) <= len(files):
+        return []
+    found, assumed = _Found(), list[str]()
+    for name in names:
+        if len(files) == 1:
+            _read(name, files[name](), found)
+        else:
+            with about(name):
+                _read(name, files[name](), found)
+    if not found.pictures:
+        if len(names) < len(files) or any(re.match(r"(.*/)?\d+/", name) for name in names):
+            return []
+        raise _no_pictures(found, alone=len(files) == 1)
+    every = _paired(found)
+    parts = [_canonical(every[name], assumed) for name in train_and_test(every)]
+    if is_transposed(max((part.X for part in parts), key=len)):
+        parts = [part._replace(X=transposed(part.X)) for part in parts]
+        assumed.append("The pictures are stored transposed, as EMNIST's are, and were turned.")
+    if unused := [*found.passed_over, *(every.keys() - {part.name for part in parts})]:
+        assumed.append(f"Not used: {', '.join(sorted(unused))[:300]}.")
+    if notes is not None:
+        notes += dict.fromkeys(assumed)
+    return parts
+
+
+def labelled_parts(parts: list[Part], notes: list[str]) -> list[Part]:
+    """Leave out a part that has no labels, as the test part of a Kaggle competition."""
+    if all(part.y is None for part in parts):
+        raise InputError("there are pictures but no labels. `predict` reads unlabelled data")
+    notes += [f"{part.name} has no labels, and was not used." for part in parts if part.y is None]
+    return [part for part in parts if part.y is not None]
+
+
+def _read(name: str, content: bytes, found: _Found) -> None:
+    form, content = identified(content)
+    if form in (Format.IDX, Format.NPY):
+        found.add(name, (read_idx if form == Format.IDX else read_npy)(content))
+    elif form == Format.NPZ:
+        _read_members(name, read_npz(content), found)
+    elif form in TABLES:
+        _read_table(name, content, found)
     else:
-        label = None if _is_square(len(columns)) else columns[0]
-        pixels = [c for c in columns if c != label]
-    if not _is_square(len(pixels)):
-        raise InputError(f"expected 784 columns of pixels, found {len(pixels)}")
-    X = np.empty((len(pixels), len(table)), np.float32)
-    for row, column in zip(X, pixels, strict=True):
-        values = table.numbers(column)
-        if (bad := (values < 0) | (values > 255)).any():
-            table.refuse(bad, f"a pixel is {values[bad][0]:g}, outside 0 to 255")
-        row[:] = values
-    if label is None:
-        return X.T, None
-    y = table.numbers(label)
-    if (bad := ~np.isin(y, range(10))).any():
-        table.refuse(bad, f"the label {y[bad][0]:g} is no digit from 0 to 9")
-    if not table.has_header and len(y) > 9 and not y.any() and X[-1].any():
-        raise InputError("the labels seem to stand last. Put them first, or add a header")
-    return X.T, y
+        found.passed_over[name] = wrong_format(form, "arrays, a table or labelled pictures")
 
 
-def canonical_part(X: np.ndarray, y: np.ndarray | None) -> Part:
-    """Check a file's arrays. Pictures that are not laid out as MNIST's are normalised."""
-    X = as_numbers(X)
-    if X.ndim == 4 and 1 in (X.shape[1], X.shape[3]):
-        X = X[..., 0] if X.shape[3] == 1 else X[:, 0]
-    if X.ndim == 2 and _is_square(X.shape[1]):
-        X = X.reshape(len(X), math.isqrt(X.shape[1]), math.isqrt(X.shape[1]))
-    if X.ndim != 3 or min(X.shape[1:]) < 8 or not 0 < len(X) <= MAX_SAMPLES:
-        raise InputError(
-            f"expected 1 to {MAX_SAMPLES:,} pictures, as (n, 784) or (n, 28, 28), got {X.shape}"
-        )
-    labels = None if y is None else _digit_labels(y, len(X))
-    X = np.ascontiguousarray(to_bytes(X))
-    if X.shape[1:] == (SIDE, SIDE):
-        dark_ink = X[:, :: SIDE - 1].mean(axis=(1, 2), dtype=np.float32) > 127
-        if dark_ink.any():
-            X = np.where(dark_ink[:, None, None], 255 - X, X)
-        return X.reshape(-1, PIXELS), labels
-    return np.array([single_digit_or_blank(picture) for picture in X]), labels
+def _read_members(name: str, members: dict[str, Callable[[], np.ndarray]], found: _Found) -> None:
+    """Arrays whose names say nothing, such as arr_0, are used only where no name says more."""
+    telling = any(role_of(key) == "pictures" for key in members)
+    for key, read in members.items():
+        if role_of(key) or not telling:
+            found.add(f"{name}/{key}", read())
 
 
-def _digit_labels(y: np.ndarray, count: int) -> np.ndarray:
-    if y.dtype.kind in "US" and np.char.isdigit(y).all():
+def _read_table(name: str, content: bytes, found: _Found) -> None:
+    # pandas and Arrow are slow to import
+    from mnist_express.data.formats.pixel_table import read_label_table, read_pixel_table
+    from mnist_express.data.formats.table import NoTable
+
+    try:
+        found.pictures[name] = Part(*read_pixel_table(content), name)
+    except NoTable as error:
+        found.passed_over[name] = error
+        if role_of(name) == "labels":
+            try:
+                found.others[name] = read_label_table(content)
+                del found.passed_over[name]
+            except InputError as flaw:  # it may as well list pictures, or name the classes
+                found.passed_over[name] = flaw
+
+
+def _no_pictures(found: _Found, *, alone: bool) -> InputError:
+    if alone and found.passed_over:
+        return found.passed_over.popitem()[1]
+    held = [f"{name} has the shape {array.shape}" for name, array in found.others.items()]
+    held += [f"{name}: {error}" for name, error in found.passed_over.items()]
+    return InputError(
+        "; ".join(["expected pictures, as an array X of (n, 784) or (n, 28, 28)", *held[:4]])
+    )
+
+
+def _paired(found: _Found) -> dict[str, Part]:
+    """Give each set of pictures the labels that are named like it, or else that fit it alone."""
+    parts: dict[str, Part] = {}
+    for name, part in found.pictures.items():
+        if any(_is_copy(part, other) for other in parts.values()):
+            continue
+        if part.y is None:
+            part = part._replace(y=_labels_for(name, part.X, found))
+        if part.y is None and part.X.ndim == 2 and is_square(part.X.shape[1] - 1):
+            column = label_column(as_numbers(part.X))
+            part = part._replace(X=np.delete(part.X, column, axis=1), y=part.X[:, column])
+        parts[name] = part
+    return parts
+
+
+def _is_copy(part: Part, other: Part) -> bool:
+    """Downloads often hold a file both packed and unpacked."""
+    alike = set_of(part.name) == set_of(other.name)
+    return alike and np.array_equal(part.X.ravel(), other.X.ravel())
+
+
+def _labels_for(name: str, X: np.ndarray, found: _Found) -> np.ndarray | None:
+    folder = PurePosixPath(name).parent
+    labels = [n for n in found.others if role_of(n) == "labels" or "idx" in n.lower()]
+    alike = [n for n in labels if set_of(n) == set_of(name)]
+    beside = [n for n in alike if PurePosixPath(n).parent == folder]
+    if beside or alike:
+        return found.others[(beside or alike)[0]]
+    for other, flaw in found.passed_over.items():
+        if role_of(other) == "labels" and set_of(other) == set_of(name):
+            raise InputError(f"{other}: {flaw}")
+    fitting = [
+        array
+        for n, array in found.others.items()
+        if array.shape[:1] == X.shape[:1] and set_of(n)[0] == set_of(name)[0]
+    ]
+    rivals = [part for part in found.pictures.values() if len(part.X) == len(X)]
+    return fitting[0] if len(fitting) == len(rivals) == 1 else None
+
+
+def _canonical(part: Part, notes: list[str]) -> Part:
+    if part.y is None:
+        return part._replace(X=canonical_digits(part.X, notes))
+    y = _digit_labels(part.y)
+    X = canonical_digits(part.X, notes, len(y))
+    if len(X) != len(y):
+        raise InputError(f"there are {len(X):,} pictures but {len(y):,} labels")
+    return part._replace(X=X, y=y)
+
+
+def _digit_labels(y: np.ndarray) -> np.ndarray:
+    """Digits, from numbers, texts, one-hot rows or QMNIST's rows."""
+    if y.dtype.kind in "US":
         with explained("the labels are no digits"):
-            y = y.astype(int)
+            y = y.astype(float)
     y = as_numbers(y)
-    if y.shape == (count, 10) and (y.sum(axis=1) == 1).all():
-        y = y.argmax(axis=1)
-    if y.size != count:
-        raise InputError(f"there are {count:,} pictures but {y.size:,} labels")
+    if y.ndim == 2 and y.size and 1 < y.shape[1] <= 10:
+        if y.min() >= 0 and np.allclose(y.sum(axis=1, dtype=float), 1, atol=0.01):
+            y = y.argmax(axis=1)
+        elif y.shape[1] == QMNIST_COLUMNS and y.max() > 1:
+            y = y[:, 0]
+    if y.squeeze().ndim > 1:
+        raise InputError(f"expected a label or a one-hot row a picture, got the shape {y.shape}")
     if (bad := ~np.isin(y.ravel(), range(10))).any():
         raise InputError(f"label {bad.argmax()} is {y.ravel()[bad][0]}, no digit from 0 to 9")
     return y.ravel().astype(int)
-
-
-def _is_square(count: int) -> bool:
-    return count >= 64 and math.isqrt(count) ** 2 == count

@@ -6,17 +6,20 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
+from stat import S_ISREG
 
-from mnist_express.data.arrays import MAX_SAMPLES, MAX_UNPACKED, check_unpacked
+from mnist_express.data.formats.detection import MAX_UNPACKED, Format, file_format, open_zip
 from mnist_express.errors import InputError, explained
 
 Files = Mapping[str, Callable[[], bytes]]
+
+MAX_FILES = 500_000
 
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx", "ehthumbs.db", "icon\r")
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _CLUTTER
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
 
 
 def walk(path: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -43,30 +46,36 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
 
 
+def format_of(path: Path) -> Format:
+    with explained("cannot be opened"):
+        if not S_ISREG(path.stat().st_mode):
+            raise InputError("not a file that can be read")
+        with path.open("rb") as file:
+            return file_format(file)
+
+
 def local_files(path: Path) -> Files:
     if path.is_dir():
         return _Folder(path)
-    with explained("cannot be opened"):
-        path.stat()
-    if path.suffix.lower() == ".zip":
+    if _is_zip(path.name, format_of(path)):
         return zip_files(read_file(path))
     return {path.name: partial(read_file, path)}
 
 
 def uploaded_files(uploads: Mapping[str, bytes]) -> Files:
-    if len(uploads) == 1 and next(iter(uploads)).lower().endswith(".zip"):
-        return zip_files(*uploads.values())
+    if len(uploads) == 1:
+        ((name, content),) = uploads.items()
+        if _is_zip(name, file_format(io.BytesIO(content))):
+            return zip_files(content)
     return {PurePosixPath(name).name: partial(bytes, data) for name, data in uploads.items()}
 
 
 def zip_files(content: bytes) -> Files:
     """The members of a ZIP. Nothing is unpacked to the disk."""
-    with explained("not a readable ZIP file"):
-        archive = zipfile.ZipFile(io.BytesIO(content))
+    archive = open_zip(io.BytesIO(content))
     members = archive.infolist()
-    check_unpacked(sum(member.file_size for member in members))
-    if len(members) > MAX_SAMPLES:
-        raise InputError(f"{len(members):,} files are over the limit of {MAX_SAMPLES:,}")
+    if len(members) > MAX_FILES:
+        raise InputError(f"{len(members):,} files are over the limit of {MAX_FILES:,}")
 
     def read(member: zipfile.ZipInfo) -> bytes:
         with explained("cannot be unpacked"), archive.open(member) as file:
@@ -78,6 +87,11 @@ def zip_files(content: bytes) -> Files:
         for name in sorted(named)
         if not any(map(is_hidden, name.parts))
     }
+
+
+def _is_zip(name: str, form: Format) -> bool:
+    """What is only named like a ZIP, as a failed download is, gets the error of a damaged one."""
+    return form == Format.ZIP or (form == Format.TEXT and name.lower().endswith(".zip"))
 
 
 class _Folder(Mapping[str, Callable[[], bytes]]):

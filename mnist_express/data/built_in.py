@@ -1,0 +1,27 @@
+"""The digits that come with the package, and with scikit-learn."""
+
+import gzip
+from importlib.resources import files
+
+import numpy as np
+
+from mnist_express.data.formats.binary import read_idx
+from mnist_express.preprocessing import PIXELS
+
+
+def mnist(part: str) -> tuple[np.ndarray, np.ndarray]:
+    """The pictures and labels of MNIST's "train" or "t10k" part."""
+    X, y = (
+        read_idx(gzip.decompress((files(__package__) / "mnist" / f"{part}-{name}").read_bytes()))
+        for name in ("images-idx3-ubyte.gz", "labels-idx1-ubyte.gz")
+    )
+    return X.reshape(-1, PIXELS), y.astype(int)
+
+
+def small_digits() -> tuple[np.ndarray, np.ndarray]:
+    """scikit-learn's 8×8 digits, each pixel a 3×3 block, which changes no distance's rank."""
+    from sklearn.datasets import load_digits
+
+    digits = load_digits()
+    large = np.kron(digits.images * 15, np.ones((3, 3))).astype(np.uint8)
+    return np.pad(large, [(0, 0), (2, 2), (2, 2)]).reshape(-1, PIXELS), digits.target

@@ -1,0 +1,1 @@
+"""File formats: which one a file has, and a reader for each."""

@@ -1,0 +1,90 @@
+"""A table with a picture in each row, or with the labels of such a table."""
+
+import re
+
+import numpy as np
+
+from mnist_express.data.formats.table import ID_NAME, INDEX_NAME, Table
+from mnist_express.data.pixels import SMALLEST_SIDE, is_square, label_column
+from mnist_express.errors import InputError
+
+LABEL_NAMES = ("label", "labels", "y", "class", "target", "digit", "y_true", "category", "number")
+
+
+def read_pixel_table(content: bytes) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+    """The pixels, and the labels and ids if there are any. A header is not needed."""
+    table = Table(
+        content,
+        lambda cells: sum(map(bool, cells)) >= SMALLEST_SIDE**2,
+        "a label and 784 pixels in each row (label,pixel0,…)",
+        lambda name: bool(ID_NAME.fullmatch(name)),
+    )
+    columns, ids = _without_ids(table)
+    label = next((c for c in map(table.find, LABEL_NAMES) if c is not None), None)
+    pixels = [c for c in columns if c != label]
+    if table.has_header:
+        numbered = [c for c in pixels if re.match(r"(?!unnamed).*\d[)\]]?$", table.names[c])]
+        unknown = [c for c in pixels if c not in numbered]
+        if label is None and len(unknown) == 1 and _holds_digits(table, unknown[0]):
+            raise InputError(
+                f"if the column {table.headings[unknown[0]][:40]} holds the labels, name it label; "
+                "if not, remove it"
+            )
+        pixels = numbered
+        if all(re.fullmatch(r"(pixel_?)?\d{1,5}", table.names[c]) for c in pixels):
+            pixels.sort(key=lambda c: int(table.names[c].lstrip("pixel_")))
+    if label is None and is_square(len(pixels) - 1):
+        ends = np.column_stack([table.numbers(c) for c in pixels[:2] + pixels[-2:]])
+        label = pixels.pop(label_column(ends))
+    if not is_square(len(pixels)):
+        raise InputError(f"expected 784 columns of pixels, found {len(pixels)}")
+    return _pixels(table, pixels), None if label is None else _labels(table, label), ids
+
+
+def read_label_table(content: bytes) -> np.ndarray:
+    """The labels in a table that has no other column but, perhaps, an index."""
+    table = Table(content, any, "a column of labels")
+    columns, _ = _without_ids(table)
+    if len(columns) != 1:
+        raise InputError(f"expected one column of labels, found {len(columns)}")
+    return _labels(table, columns[0])
+
+
+def _without_ids(table: Table) -> tuple[list[int], np.ndarray | None]:
+    """The columns that hold data, and the content of the one that tells the samples apart."""
+    columns = [c for c in range(len(table.names)) if not table.is_empty(c)]
+    if table.has_header:
+        ids = [
+            c for name in (ID_NAME, INDEX_NAME) for c in columns if name.fullmatch(table.names[c])
+        ]
+    else:  # pandas' index, which is no digit from the eleventh row on
+        first = table.numbers(columns[0])
+        counts = len(first) > 10 and len(columns) > 1 and (np.diff(first) == 1).all()
+        ids = columns[:1] if counts or is_square(len(columns) - 2) else []
+    return [c for c in columns if c not in ids], table.ids(ids[0]) if ids else None
+
+
+def _pixels(table: Table, columns: list[int]) -> np.ndarray:
+    X = np.empty((len(columns), len(table)), np.float32)
+    with np.errstate(over="ignore"):
+        for row, column in zip(X, columns, strict=True):
+            row[:] = table.numbers(column)
+    # Fractions, or many negative numbers, may have any scale. Whole numbers are 8-bit pixels.
+    outside = (X > 255) | (X < 0)
+    if outside.any() and not (X % 1).any() and np.mean(X < 0) < 0.01:
+        cause = f"a pixel is {X.T[outside.T][0]:g}, outside 0 to 255"
+        table.refuse(outside.max(axis=0), cause)
+    return X.T
+
+
+def _labels(table: Table, column: int) -> np.ndarray:
+    y = table.numbers(column)
+    if (bad := ~np.isin(y, range(10))).any():
+        table.refuse(bad, f"the label {y[bad][0]:g} is no digit from 0 to 9")
+    return y
+
+
+def _holds_digits(table: Table, column: int) -> bool:
+    return all(
+        re.fullmatch(r"\d([.,]0*)?", text) for text in table.texts(column, required=False)[1]
+    )

@@ -1,0 +1,62 @@
+"""What the name of a file, a folder or an array says about its place in a data set."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import Literal
+
+from mnist_express.errors import InputError
+
+Role = Literal["pictures", "labels"]
+
+_SPLITS = {
+    "train": r"train(ing)?",
+    "validation": r"val(id(ation)?)?|dev",
+    "test": r"test(ing)?|t10k",
+}
+_ROLES: dict[Role, str] = {
+    "labels": r"y|labels?|lbls?|targets?",
+    "pictures": r"x|images?|imgs?|pictures|pixels|features|inputs|data",
+}
+_ENDINGS = r"idx\d?|u?byte|int|gz|np[yz]|csv|tsv|txt|xlsx|parquet"
+
+
+def split_of(name: str) -> str:
+    """The last of "train", "validation" and "test" that a path names, or ""."""
+    named = (s for word in _words(name)[::-1] for s in _SPLITS if re.fullmatch(_SPLITS[s], word))
+    return next(named, "")
+
+
+def role_of(name: str) -> Role | None:
+    words = _words(PurePosixPath(name).name)
+    return next((r for r in _ROLES if any(re.fullmatch(_ROLES[r], w) for w in words)), None)
+
+
+def set_of(name: str) -> tuple[str, ...]:
+    """What pictures and their labels have in common: X_train.npy goes with y_train.npy."""
+    words = _words(PurePosixPath(name).name)
+    other = "|".join([*_ROLES.values(), *_SPLITS.values(), _ENDINGS])
+    return split_of(name), *(word for word in words if not re.fullmatch(other, word))
+
+
+def train_and_test(names: Iterable[str]) -> list[str]:
+    """Of the names of a data set's parts: the only one, or the training and the test part."""
+    names = list(names)
+    if len(names) == 1:
+        return names
+    train, validation, test = ([n for n in names if split_of(n) == split] for split in _SPLITS)
+    if not train:  # as with data.csv and test.csv
+        train = [name for name in names if not split_of(name)] or validation * bool(test)
+    test = test or validation
+    if len(train) != 1 or len(test) != 1:
+        raise InputError(
+            f"there are several sets of pictures ({', '.join(names)[:300]}), and not one for "
+            "training and one for testing. Name the one to use"
+        )
+    return train + test
+
+
+def _words(name: str) -> list[str]:
+    """trainX, X_train and Xtrain all hold the words "x" and "train"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?<![a-z])[xy](?=train|test|val)", r"\g<0> ", spaced))

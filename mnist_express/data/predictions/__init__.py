@@ -1,0 +1,1 @@
+"""Files of predictions: which column is which, and what its cells mean."""

@@ -1,0 +1,152 @@
+"""The labels in a predictions file: which spellings are one label, and which are none at all."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mnist_express.data.formats.table import Table, column_name
+from mnist_express.errors import InputError
+from mnist_express.run import Label
+
+MAX_CLASSES = 200
+MAX_LABEL_LENGTH = 100
+FOOTER_ROWS = 5  # how far from the end a row may be a footer
+FEWEST_TO_SHARE = 4  # with fewer rows, predictions may share no label with the truth by chance
+
+# One value as PyTorch, TensorFlow and NumPy print it: tensor(7), np.int64(7), [7], b'cat'.
+_PRINTED = re.compile(
+    r"(?:tensor|tf\.Tensor|array|np\.\w+)\(([^,()]+)(?:, \w+=.*)?\)|\[ *([-+\d.]+|'[^']+') *\]"
+    r"|b'([^']+)'"
+)
+_WHOLE = re.compile(r"[+-]?((0|[1-9]\d{0,14})([.,]0*)?|\d\.\d+e\+\d\d)", re.ASCII | re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand |sub|overall |test )?(totals?|sum|count|mean|average|avg|accuracy|overall|summary)"
+    r"( ?[:=(].*)?",
+    re.IGNORECASE,
+)
+_TRUTH_VALUES = {"false": 0, "true": 1}
+
+
+class LabelColumn(NamedTuple):
+    codes: np.ndarray  # each row's place in `texts`
+    texts: list[str]
+
+
+def read_labels(
+    table: Table, true: int, predicted: int
+) -> tuple[LabelColumn, LabelColumn, Callable[[str], Label]]:
+    """Both columns, checked, and the function that gives the label which a text spells."""
+    _refuse_summary(table, {0, true})
+    truths, answers = LabelColumn(*table.texts(true)), LabelColumn(*table.texts(predicted))
+    if max(len(truths.texts), len(answers.texts)) > 4 * MAX_CLASSES:
+        raise InputError(
+            f"more than the limit of {MAX_CLASSES} classes. Labels, not scores, go here"
+        )
+    if max(map(len, truths.texts + answers.texts)) > MAX_LABEL_LENGTH:
+        raise InputError(f"a label is over the limit of {MAX_LABEL_LENGTH} characters")
+    label_of = _label_reader(truths.texts, answers.texts)
+    known, given = (set(map(label_of, column.texts)) for column in (truths, answers))
+    numeric = sum(isinstance(label, int) for label in known | given) >= 2
+    _refuse_second_header(table, {true: truths, predicted: answers})
+    for column in (truths, answers):
+        for place, text in enumerate(column.texts):
+            if _is_no_label(label_of(text), known, numeric=numeric):
+                table.refuse(column.codes == place, f"{text!r} is no label")
+    _refuse_footer(table, truths, [label_of(text) for text in truths.texts], given)
+    mixed = {type(label) for label in known}.isdisjoint(map(type, given))
+    if known.isdisjoint(given) and (mixed or len(table) >= FEWEST_TO_SHARE):
+        raise InputError(
+            f"the columns share no label: {table.headings[true]} has {_listed(known)}, and "
+            f"{table.headings[predicted]} has {_listed(given)}. Write both in the same way"
+        )
+    return truths, answers, label_of
+
+
+def in_order(labels: set[Label]) -> list[Label]:
+    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
+def _label_reader(*columns: list[str]) -> Callable[[str], Label]:
+    """7.0 is 7, but 07 is not. Cat is cat, but a and A differ where one column has both."""
+    plain = [set(map(_plain, column)) for column in columns]
+    spellings = {text.casefold(): text for text in sorted(set().union(*plain))}
+    letters = [{text for text in column if len(text) == 1} for column in plain]
+    cased = any(len({text.casefold() for text in own}) < len(own) for own in letters)
+    numbers = {_number(text) for text in spellings} - {None}
+    binary = bool(numbers) and numbers <= {0, 1}
+
+    def label_of(text: str) -> Label:
+        text = _plain(text)
+        if (number := _number(text)) is not None:
+            return number
+        if binary and text.lower() in _TRUTH_VALUES:
+            return _TRUTH_VALUES[text.lower()]
+        return text if cased and len(text) == 1 else spellings.get(text.casefold(), text)
+
+    return label_of
+
+
+def _plain(text: str) -> str:
+    while printed := _PRINTED.fullmatch(text):
+        text = printed[printed.lastindex or 0].strip(" '")
+    return unicodedata.normalize("NFC", text)
+
+
+def _number(text: str) -> int | None:
+    if _WHOLE.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return int(number)
+    return None
+
+
+def _refuse_second_header(table: Table, columns: dict[int, LabelColumn]) -> None:
+    """Files that were joined end to end repeat their header."""
+    rows = np.ones(len(table), bool)
+    for place, (codes, texts) in columns.items():
+        if not (own := [i for i, t in enumerate(texts) if column_name(t) == table.names[place]]):
+            return
+        rows &= np.isin(codes, own)
+    if rows.any():
+        table.refuse(rows, f"{table.headings[next(iter(columns))]!r} is no label, but the header")
+
+
+def _is_no_label(label: Label, truths: set[Label], *, numeric: bool) -> bool:
+    """A spreadsheet's error, a missing number, or a score."""
+    if not isinstance(label, str):
+        return False
+    if re.fullmatch(r"#(n/a|[a-z/0]+[!?])", label, re.IGNORECASE):
+        return True
+    score = re.fullmatch(r"-?\d*[.,]\d+(e-\d+)?|[\d.,]+ ?%", label) and label not in truths
+    return bool(score) or (numeric and label.lower() in ("nan", "na", "n/a", "null"))
+
+
+def _refuse_summary(table: Table, columns: set[int]) -> None:
+    """A last row that starts with a word such as Total, which no row above it does."""
+    for column in columns:
+        last = table.last_rows(column, FOOTER_ROWS)
+        for text in filter(_SUMMARY.fullmatch, last):
+            codes, texts = table.texts(column, required=False)
+            if text in texts and (rows := codes == texts.index(text)).sum() == 1:
+                table.refuse(rows, f"{text!r} looks like a footer, not a sample. Remove that row")
+
+
+def _refuse_footer(
+    table: Table, truths: LabelColumn, labels: list[Label], predicted: set[Label]
+) -> None:
+    """Words in the last rows of a column of numbers, in any language."""
+    words = [
+        place
+        for place, label in enumerate(labels)
+        if isinstance(label, str) and label not in predicted and re.search(r"[^\W\d]{2}", label)
+    ]
+    if words and sum(isinstance(label, int) for label in labels) >= 2:
+        rows = np.isin(truths.codes, words)
+        if rows.sum() == len(words) <= FOOTER_ROWS and rows[-len(words) :].all():
+            text = truths.texts[truths.codes[rows.argmax()]]
+            table.refuse(rows, f"{text!r} looks like a footer, not a sample. Remove that row")
+
+
+def _listed(labels: set[Label]) -> str:
+    return ", ".join(map(str, in_order(labels)[:4])) + ", …" * (len(labels) > 4)
