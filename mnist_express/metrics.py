@@ -59,7 +59,7 @@ def count_pairs(true: np.ndarray, predicted: np.ndarray, classes: int) -> np.nda
     return np.bincount(cells, minlength=classes * classes).reshape(classes, classes)
 
 
-def wilson_interval(hits: int, total: int) -> tuple[float, float]:
+def wilson_interval(hits: float, total: float) -> tuple[float, float]:
     """The 95% interval of a share. Unlike the usual ± formula it holds near 0 and 1."""
     middle = hits + Z_95**2 / 2
     half = Z_95 * sqrt(hits * (total - hits) / total + Z_95**2 / 4)

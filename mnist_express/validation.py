@@ -70,13 +70,15 @@ def validate(
                 about["test_accuracy"] = float(np.mean(results[0][2] == data.y_test))
             if scheme == "leave-k-out" and len(splits) < comb(len(data.y), leave_out):
                 notes.append(f"{len(splits)} of the ways to leave out {leave_out} were sampled.")
+            if (distinct := len(np.unique(rows))) < len(rows):
+                notes.append(f"The interval counts each of the {distinct:,} samples once.")
     about |= {
         "folds": len(scores),
         "mean": float(np.mean(scores)),
         "spread": float(np.std(scores)) if len(scores) > 1 else None,
         "fold_accuracies": None if scheme == "loo" else list(map(float, scores)),
     }
-    return digit_run(
+    run = digit_run(
         name,
         "validate",
         data.X[rows],
@@ -86,9 +88,10 @@ def validate(
         recipe=asdict(recipe),
         validation=about,
         predict_seconds=seconds,
-        notes=notes,
+        notes=data.notes + notes,
         problems=data.problems,
     )
+    return replace(run, ids=rows if data.ids is None else data.ids[rows])
 
 
 def make_folds(

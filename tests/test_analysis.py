@@ -12,7 +12,7 @@ from mnist_express import InputError
 from mnist_express.analysis import comparison, confidence, confusions, scores, slices
 from mnist_express.analysis import feature_map as maps
 from mnist_express.analysis.label_issues import suspect_labels
-from mnist_express.analysis.report import findings
+from mnist_express.analysis.report import chance_warning, findings
 from mnist_express.analysis.robustness import robustness
 from mnist_express.run import Run, digit_run
 
@@ -50,14 +50,72 @@ def test_classes_and_averages_equal_scikit_learns(run):
     found, averages = scores.per_class(run), scores.averages(run).set_index("average")
     counts = sk.multilabel_confusion_matrix(run.y_true, run.y_pred, labels=run.labels)
     assert np.array_equal(found[["tn", "fp", "fn", "tp"]], counts.reshape(-1, 4))
-    for average in (None, "macro", "weighted"):
-        *expected, _ = sk.precision_recall_fscore_support(
-            run.y_true, run.y_pred, labels=run.labels, average=average, zero_division=np.nan
-        )
-        ours = found if average is None else averages.loc[average]
-        for name, values in zip(["precision", "recall", "f1"], expected, strict=True):
-            if average != "weighted" or not np.isnan(ours[name]):  # there, no weight gives 0
-                np.testing.assert_allclose(ours[name], values)
+    rates = ["precision", "recall", "f1"]
+    *expected, _ = sk.precision_recall_fscore_support(
+        run.y_true, run.y_pred, labels=run.labels, zero_division=np.nan
+    )
+    np.testing.assert_allclose(found[rates].T, expected)
+    for average in ("macro", "weighted"):
+        *expected, _ = sk.precision_recall_fscore_support(run.y_true, run.y_pred, average=average)
+        np.testing.assert_allclose(averages.loc[average, rates].astype(float), expected)
+
+
+def test_ignoring_a_class_does_not_pay():
+    macro = scores.averages(run_of([0, 0, 1, 1, 2], [0, 0, 1, 1, 1])).iloc[0]
+    assert (macro.precision, macro.recall) == pytest.approx(((1 + 2 / 3 + 0) / 3, 2 / 3))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_cross_entropy_of_a_certain_error_equals_scikit_learns(dtype):
+    shares = np.eye(10, dtype=dtype)[[0, 0]]
+    found = scores.summary(run_of([0, 1], [0, 0], probabilities=shares)).cross_entropy[0]
+    assert found == pytest.approx(sk.log_loss([0, 1], shares, labels=range(10)))
+
+
+def test_repeats_are_no_new_samples(digits):
+    X, true = digits[0][:200], digits[1][:200]
+    predicted = np.where(np.arange(200) % 9, true, (true + 1) % 10)
+    once = run_of(true, predicted, pictures=X, keys=np.arange(200))
+    rows = np.tile(np.arange(200), 30)
+    often = run_of(true[rows], predicted[rows], pictures=X, picture_rows=rows, keys=rows)
+    low, high = binomtest(177, 200).proportion_ci(method="wilson")
+    found = scores.summary(often).iloc[0]
+    assert (found.accuracy_low, found.accuracy_high) == pytest.approx((low, high))
+    np.testing.assert_allclose(*(confusions.confusions(run).p_value for run in (once, often)))
+    assert not slices.error_by_slice(often).worse.any()
+    better = replace(often, y_pred=np.where(rows < 27, often.y_true, often.y_pred))
+    assert comparison.mcnemar(often, better).p_value[0] == pytest.approx(0.25)  # 3 fixed of 3
+
+
+@pytest.mark.parametrize(
+    ("claims", "rights", "verdict"),
+    [
+        ([0.9, 0.9], [0.9, 0.9], "about right"),
+        ([0.99, 0.99], [0.975, 0.975], "overconfident"),
+        ([0.7, 0.8], [0.8, 0.9], "too modest"),
+        ([0.6, 0.95], [0.75, 0.8], "too high for some answers and too low for others"),
+    ],
+)
+def test_there_is_one_verdict_on_confidence(claims, rights, verdict):
+    claimed = np.repeat(claims, 2000)
+    true = np.concatenate([np.arange(2000) >= 2000 * right for right in rights]).astype(int)
+    run = Run("run", "import", [0, 1], true, true * 0, np.c_[claimed, 1 - claimed])
+    assert verdict in confidence.confidence_verdict(run)
+    assert confidence.confidence_verdict(run) in findings(run)
+
+
+def test_a_score_near_chance_is_said_first():
+    true = np.arange(100) % 10
+    for right, near in [(0, True), (17, True), (40, False), (100, False)]:
+        run = run_of(true, np.where(np.arange(100) < right, true, (true + 1) % 10))
+        assert ("chance, which is 10.0%" in findings(run)[0]) == near
+    assert chance_warning(run_of([1, 2], [2, 1])) is None  # too few to tell
+
+
+def test_the_map_has_errors_in_their_true_share(model, digits):
+    X, y = digits
+    points = maps.feature_map(run_of(y, y * (np.arange(len(y)) % 5 > 0), pictures=X), model)
+    assert points.wrong.mean() == pytest.approx(0.18, abs=0.025)
 
 
 @given(runs())
@@ -173,9 +231,8 @@ def test_upside_down_digits_are_out_of_distribution(model, express_run):
         )
 
 
-def test_the_map_holds_every_error_and_places_a_digit_among_its_kind(model, express_run):
+def test_the_map_places_a_digit_among_its_kind(model, express_run):
     points = maps.feature_map(express_run, model)
-    assert points.wrong.sum() == express_run.wrong.sum()
     ((x, y),) = maps.place_on_map(points, express_run, model, express_run.pictures[[2]]).values
     assert points.true[np.hypot(points.x - x, points.y - y).idxmin()] == "1"
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from distributed import LocalCluster
+from scipy.stats import binomtest
 from sklearn.decomposition import PCA
 from sklearn.model_selection import (
     GridSearchCV,
@@ -17,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from mnist_express import InputError
+from mnist_express.analysis.scores import summary
 from mnist_express.data.datasets import load_dataset
 from mnist_express.fitting import build_pipeline
 from mnist_express.recipe import PRESETS
@@ -38,7 +40,9 @@ def scikit_learns():
 
 
 def test_k_fold_equals_cross_val_score(data):
-    ours = validate(TEXTBOOK, "folds").about["validation"]["fold_accuracies"]
+    about = validate(TEXTBOOK, "folds").about["validation"]
+    ours = about["fold_accuracies"]
+    assert (about["mean"], about["spread"]) == pytest.approx((np.mean(ours), np.std(ours)))
     assert ours == cross_val_score(scikit_learns(), data.X, data.y, cv=FOLDS).tolist()
     assert ours == cross_val_score(build_pipeline(TEXTBOOK), data.X, data.y, cv=FOLDS).tolist()
 
@@ -74,6 +78,23 @@ def test_leave_k_out_takes_every_way_where_there_are_few():
     folds = make_folds(np.arange(5), "leave-k-out", 0, leave_out=2, repeats=10)
     assert len({tuple(scored) for _, scored in folds}) == 10
     assert all(sorted([*train, *scored]) == [0, 1, 2, 3, 4] for train, scored in folds)
+
+
+def test_the_interval_of_leave_k_out_counts_each_sample_once():
+    recipe = replace(PRESETS["plain"], dataset="mnist", size=60)
+    scores = summary(validate(recipe, "often", "leave-k-out", leave_out=30, repeats=20)).iloc[0]
+    low, high = binomtest(round(60 * scores.accuracy), 60).proportion_ci(method="wilson")
+    assert scores.accuracy_high - scores.accuracy_low == pytest.approx(high - low, rel=0.03)
+
+
+def test_holdout_scores_a_fifth_of_each_digit_and_the_test_part(data):
+    run = validate(replace(PRESETS["plain"], dataset="mnist", size=1000), "held", "holdout")
+    assert np.abs(np.bincount(run.y_true) - np.bincount(data.y) / 5).max() <= 1
+    rest = ~np.isin(data.ids, run.ids)
+    theirs = KNeighborsClassifier(3).fit(data.X[rest] / 1, data.y[rest])
+    assert np.array_equal(run.y_pred, theirs.predict(data.X[~rest] / 1))
+    expected = theirs.score(data.X_test / 1, data.y_test)
+    assert run.about["validation"]["test_accuracy"] == pytest.approx(expected, abs=3e-4)
 
 
 def test_validation_refuses_what_a_fold_cannot_fit():

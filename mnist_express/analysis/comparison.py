@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
 from mnist_express.analysis.confusions import SIGNIFICANCE, matrix_cells, samples
+from mnist_express.analysis.repeats import binomial_tail, distinct_share
 from mnist_express.analysis.scores import per_class, summary
 from mnist_express.errors import InputError
 from mnist_express.run import Run
@@ -15,21 +15,31 @@ FEWEST_BY_ORDER = 20  # changes of label in a row; with fewer, equal label colum
 def pairing(before: Run, after: Run) -> np.ndarray | None:
     """For each sample of `after`, its row in `before`; None where their samples differ.
 
-    Samples are known by their pictures. Without pictures, two runs pair only if they have the
-    same long, unsorted sequence of true labels.
+    Samples are known by their pictures, or else by the user's ids. With neither, two runs pair
+    only if they have the same long, unsorted sequence of true labels.
     """
     if len(before) != len(after):
         return None
     true = _places_in(after, before)[before.y_true]
-    if before.keys is None or after.keys is None:
+    if (keys := sample_keys(before, after)) is None:
         mixed = np.count_nonzero(np.diff(true)) >= max(FEWEST_BY_ORDER, len(after.labels))
         return np.arange(len(true)) if mixed and np.array_equal(true, after.y_true) else None
     rows = np.empty(len(after), int)
-    rows[np.lexsort([after.y_true, after.keys])] = np.lexsort([true, before.keys])
-    same = np.array_equal(before.keys[rows], after.keys) and np.array_equal(
-        true[rows], after.y_true
-    )
+    rows[np.lexsort([after.y_true, keys[1]])] = np.lexsort([true, keys[0]])
+    same = np.array_equal(keys[0][rows], keys[1]) and np.array_equal(true[rows], after.y_true)
     return rows if same else None
+
+
+def sample_keys(before: Run, after: Run) -> tuple[np.ndarray, np.ndarray] | None:
+    """Numbers that are equal for the same sample in both runs; None where only order could tell."""
+    if before.keys is not None and after.keys is not None:
+        return before.keys, after.keys
+    if before.ids is None or after.ids is None:
+        return None
+    if all(np.array_equal(ids, np.arange(len(ids))) for ids in (before.ids, after.ids)):
+        return None  # they only count the rows
+    keys, distinct = pd.factorize(np.r_[before.ids, after.ids])
+    return (keys[: len(before)], keys[len(before) :]) if len(distinct) < len(keys) else None
 
 
 def side_by_side(before: Run, after: Run) -> pd.DataFrame:
@@ -78,7 +88,9 @@ def mcnemar(before: Run, after: Run) -> pd.DataFrame:
     """One row: samples fixed and broken, the exact test's p-value, and its verdict in words."""
     change = changed_samples(before, after).change
     fixed, broken = int((change == "fixed").sum()), int((change == "broken").sum())
-    p_value = min(2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)), 1.0)
+    share = min(distinct_share(before), distinct_share(after))
+    tail = binomial_tail(max(fixed, broken) * share, (fixed + broken) * share, 0.5)
+    p_value = min(2 * float(tail), 1.0)
     odds = "less than once in 1,000 tries" if p_value < 0.001 else f"in {p_value:.1%} of tries"
     counts = f"it fixes {fixed:,} and breaks {broken:,}"
     if not fixed + broken:

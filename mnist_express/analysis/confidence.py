@@ -3,12 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from mnist_express.data.datasets import mnist
+from mnist_express.analysis.repeats import distinct_share
+from mnist_express.data.built_in import mnist
 from mnist_express.model import Model
 from mnist_express.run import Run
 
 BINS = 15
 DISTANCE_SAMPLES = 2000
+FEWEST_TO_JUDGE = 100
+TOLERATED_GAP = 0.01  # between mean confidence and accuracy; twice that within the bins
 USUAL_SHARE = 0.99  # a sample farther out than this share of MNIST is unusual
 
 
@@ -34,6 +37,31 @@ def calibration_error(run: Run) -> float:
     """The mean gap between confidence and accuracy, over the bins of `reliability`."""
     bins = reliability(run)
     return float(np.average(abs(bins.confidence - bins.accuracy), weights=bins.samples))
+
+
+def confidence_verdict(run: Run) -> str:
+    """Whether the confidence can be trusted, in the words that every page uses.
+
+    A gap counts only where it is also too large for chance.
+    """
+    if len(run) < FEWEST_TO_JUDGE:
+        return "There are too few samples to judge its confidence."
+    bins, distinct = reliability(run), len(run) * distinct_share(run)
+    weights = bins.samples / len(run)
+    variances = weights * bins.confidence * (1 - bins.confidence).clip(0) / distinct
+    claimed, right = weights @ bins.confidence, weights @ bins.accuracy
+    if abs(claimed - right) > max(TOLERATED_GAP, 2 * np.sqrt(variances.sum())):
+        verdict = "It is overconfident" if claimed > right else "It is too modest"
+    elif (
+        weights @ abs(bins.confidence - bins.accuracy)
+        > 2 * TOLERATED_GAP + np.sqrt(variances).sum()
+    ):
+        verdict = "Its confidence is too high for some answers and too low for others"
+    else:
+        verdict = "Its confidence is about right"
+    return (
+        f"{verdict}: it claims {claimed:.1%} on average, and {right:.1%} of its answers are right."
+    )
 
 
 def risk_coverage(run: Run) -> pd.DataFrame:

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
+from mnist_express.analysis.repeats import binomial_tail, distinct_share
 from mnist_express.metrics import ratio
 from mnist_express.run import Label, Run
 
@@ -34,7 +34,8 @@ def confusions(run: Run) -> pd.DataFrame:
     true, predicted = np.nonzero(errors)
     count, support, others = errors[true, predicted], run.matrix.sum(axis=1), len(errors) - 1
     chance = support[true] / len(run) / max(others, 1)
-    p_value = bdtrc(count - 1, errors.sum(), chance) * np.count_nonzero(support) * others
+    share, cells = distinct_share(run), np.count_nonzero(support) * others
+    p_value = binomial_tail(count * share, errors.sum() * share, chance) * cells
     table = pd.DataFrame(
         {
             "true": run.named(true),
@@ -50,7 +51,7 @@ def confusions(run: Run) -> pd.DataFrame:
 
 
 def samples(run: Run, rows: np.ndarray) -> pd.DataFrame:
-    """The given rows of a run: sample number, true and predicted label, confidence and source."""
+    """The given rows of a run, with the user's id, both labels, confidence and source."""
     table = pd.DataFrame(
         {
             "sample": rows,
@@ -58,6 +59,8 @@ def samples(run: Run, rows: np.ndarray) -> pd.DataFrame:
             "predicted": run.named(run.y_pred[rows]),
         }
     )
+    if run.ids is not None:
+        table.insert(1, "id", run.ids[rows])
     if run.probabilities is not None:
         table["confidence"] = run.confidence[rows]
     if run.sources is not None:

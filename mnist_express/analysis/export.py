@@ -12,6 +12,8 @@ NUMBERED_CLASSES = 25  # a larger matrix gets no counts written into its cells
 
 
 def table_csv(table: pd.DataFrame) -> bytes:
+    if {"sample", "id"} <= set(table.columns):  # the place in the run means nothing outside it
+        table = table.assign(sample=table["id"]).drop(columns="id")
     texts = {name: table[name].map(as_text_cell) for name in table.select_dtypes(exclude="number")}
     safe = table.assign(**texts).rename(columns=as_text_cell)
     return safe.to_csv(index=False, lineterminator="\n").encode()

@@ -13,8 +13,8 @@ MAP_SAMPLES = 1500  # more shows finer structure, and slows t-SNE and the browse
 
 
 def feature_map(run: Run, model: Model, method: str = "pca") -> pd.DataFrame:
-    """A sample of the run with its errors, placed at `x` and `y` by "pca" or "tsne"."""
-    rows = run.sample(MAP_SAMPLES, all_errors=True)
+    """A random sample of the run, placed at `x` and `y` by "pca" or "tsne"."""
+    rows = run.sample(MAP_SAMPLES)
     features = _features(model, run.pictures_of(rows))
     if method not in ("pca", "tsne"):
         raise ValueError(f'method must be "pca" or "tsne", got {method!r}.')

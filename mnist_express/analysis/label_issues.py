@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mnist_express.analysis.confusions import samples
+from mnist_express.analysis.scores import has_unread
 from mnist_express.run import UNREAD, Run
 
 
@@ -15,7 +16,7 @@ def suspect_labels(run: Run, most: int | None = None) -> pd.DataFrame:
     others[rows, run.y_true] = -1
     suggested = others.argmax(axis=1)
     suspicion = (1 + np.maximum(others[rows, suggested], 0) - of_label.astype(float)) / 2
-    if "reading" in run.about and UNREAD in run.labels:  # an unread picture is no evidence
+    if has_unread(run):  # an unread picture is no evidence
         suspicion[run.y_pred == run.place_of(UNREAD)] = 0
     order = np.argsort(-suspicion, kind="stable")[:most]
     return samples(run, order).assign(

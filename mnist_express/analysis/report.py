@@ -4,14 +4,16 @@ from typing import Any
 
 import pandas as pd
 
-from mnist_express.analysis.confidence import calibration_error
+from mnist_express.analysis.confidence import FEWEST_TO_JUDGE, calibration_error, confidence_verdict
 from mnist_express.analysis.confusions import confusions
 from mnist_express.analysis.presence import digit_presence
+from mnist_express.analysis.repeats import distinct_share
 from mnist_express.analysis.scores import averages, per_class, summary
-from mnist_express.metrics import weakest_classes
-from mnist_express.run import Run
+from mnist_express.metrics import weakest_classes, wilson_interval
+from mnist_express.run import UNREAD, Run
 
 LISTED_CONFUSIONS = 10
+NEAR_CHANCE = 0.15  # of the way from guessing to no errors
 
 
 def report_metrics(run: Run) -> dict[str, Any]:
@@ -45,10 +47,27 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return [{key: None if value != value else value for key, value in row.items()} for row in rows]
 
 
+def chance_warning(run: Run) -> str | None:
+    """What to say before anything else: such a score is seldom the model's own fault."""
+    right, chance = int(run.matrix.trace()), 1 / max(len(run.labels) - (UNREAD in run.labels), 2)
+    near = right / len(run) <= min(2.5 * chance, chance + NEAR_CHANCE * (1 - chance))
+    if not near or wilson_interval(right, len(run))[1] > (1 + chance) / 2:  # or too few to tell
+        return None
+    causes = (
+        "both columns name the classes alike, and that their rows belong together"
+        if run.kind == "import"
+        else "each label belongs to its picture, and that the pictures are upright digits"
+    )
+    return (
+        f"{right / len(run):.1%} right is near or below chance, which is {chance:.1%}. "
+        f"If the model is any good, the data is being misread: check that {causes}."
+    )
+
+
 def findings(run: Run) -> list[str]:
     """What a careful reader of the confusion matrix would say, the most important first."""
     (scores,), classes = records(summary(run)), per_class(run)
-    present, said = classes[classes.support > 0], []
+    present, said = classes[classes.support > 0], list(filter(None, [chance_warning(run)]))
     if scores["errors"]:
         weak = present.loc[present.recall.idxmin()]
         were = "was" if weak.fn == 1 else "were"
@@ -72,15 +91,14 @@ def findings(run: Run) -> list[str]:
             "Accuracy hides a weak, rare class: with all classes counted alike it is "
             f"{scores['balanced_accuracy']:.1%}, not {scores['accuracy']:.1%}."
         )
-    if run.probabilities is not None and len(run) >= 100:
-        claimed = float(run.confidence.mean(dtype=float))
-        gap = claimed - scores["accuracy"]
-        verdict = "overconfident" if gap > 0.01 else "too modest" if gap < -0.01 else "about right"
+    if run.probabilities is not None and len(run) >= FEWEST_TO_JUDGE:
+        said.append(confidence_verdict(run))
+    if (share := distinct_share(run)) < 1:
         said.append(
-            f"Its confidence is {verdict}: {claimed:.1%} on average, and {scores['accuracy']:.1%} "
-            "of its answers are right."
+            f"Its {len(run):,} predictions are of {counted(round(share * len(run)), 'sample')}, "
+            "and intervals and tests count each of those once."
         )
-    absent = classes.label[(classes.support == 0) & (classes.label != "?")]
+    absent = classes.label[(classes.support == 0) & (classes.label != UNREAD)]
     if len(absent):
         more = " and others" * (len(absent) > 10)
         said.append(f"No samples of {', '.join(absent[:10])}{more}: their recall is undefined.")

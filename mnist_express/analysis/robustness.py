@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mnist_express.data import distortions
+from mnist_express.data.folders import BLANK, SIGNS
+from mnist_express.errors import InputError
 from mnist_express.imaging.segment import single_digit_or_blank
 from mnist_express.model import Model
 from mnist_express.preprocessing import PIXELS, SIDE
@@ -41,6 +43,9 @@ def robustness(run: Run, model: Model, progress: Progress = silent) -> pd.DataFr
     straight into the Pipeline.
     """
     rows = run.sample(SAMPLES)
+    rows = rows[~np.isin(run.named(run.y_true[rows]), [*SIGNS, BLANK])]
+    if not len(rows):
+        raise InputError("This needs pictures of digits, and the run has only signs or blanks.")
     X, true = run.pictures_of(rows), run.named(run.y_true[rows])
     trials = [(name, level) for name, (_, _, levels) in TRIALS.items() for level in levels]
     table = []

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mnist_express.analysis.repeats import distinct_share
 from mnist_express.metrics import ratio, wilson_interval
-from mnist_express.run import Label, Run
+from mnist_express.run import UNREAD, Label, Run
 
 RATES = ["precision", "recall", "false_positive_rate", "f1"]
 
@@ -12,11 +13,13 @@ RATES = ["precision", "recall", "false_positive_rate", "f1"]
 def summary(run: Run) -> pd.DataFrame:
     """One row: samples, errors, accuracy and its 95% interval, balanced accuracy, cross-entropy."""
     right, support = int(run.matrix.trace()), run.matrix.sum(axis=1)
-    low, high = wilson_interval(right, len(run))
+    share = distinct_share(run)
+    low, high = wilson_interval(right * share, len(run) * share)
     entropy = np.nan
     if run.probabilities is not None:
         of_truth = run.probabilities[np.arange(len(run)), run.y_true]
-        entropy = abs(np.log(np.maximum(of_truth, np.finfo(float).eps)).mean(dtype=float))
+        least = np.finfo(of_truth.dtype).eps  # as in scikit-learn's log_loss
+        entropy = -np.log(of_truth.clip(least, 1 - least)).mean(dtype=float)
     scores = {
         "samples": len(run),
         "errors": len(run) - right,
@@ -38,15 +41,23 @@ def per_class(run: Run) -> pd.DataFrame:
 
 
 def averages(run: Run) -> pd.DataFrame:
-    """Macro and support-weighted means of the rates, each over the labels where it is defined."""
+    """Macro and support-weighted means of the rates, as scikit-learn's by default.
+
+    They are over the labels that are true or predicted, and an undefined rate counts as 0. The
+    answer for an unread character is no class.
+    """
     table = per_class(run)
-    values = table[RATES].to_numpy()
-    known = ~np.isnan(values)
-    rows = {
-        name: ratio(weights @ np.nan_to_num(values), weights @ known)
-        for name, weights in [("macro", np.ones(len(table))), ("weighted", table.support.values)]
-    }
+    table = table[
+        (table.support + table.fp > 0) & ((table.label != UNREAD) | (not has_unread(run)))
+    ]
+    values = table[RATES].fillna(0).to_numpy()
+    rows = {"macro": values.mean(axis=0), "weighted": np.average(values, 0, table.support)}
     return pd.DataFrame.from_dict(rows, "index", columns=RATES).reset_index(names="average")
+
+
+def has_unread(run: Run) -> bool:
+    """Whether the run's label "?" stands for characters that were not read."""
+    return "reading" in run.about and UNREAD in run.labels
 
 
 def threshold_curve(run: Run, label: Label) -> pd.DataFrame:

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from mnist_express.analysis.confusions import SIGNIFICANCE
+from mnist_express.analysis.repeats import binomial_tail, distinct_share
 from mnist_express.metrics import wilson_interval
 from mnist_express.preprocessing import SIDE
 from mnist_express.recognition.features import ink_moments
@@ -33,13 +33,13 @@ def slice_numbers(run: Run) -> pd.DataFrame:
 
 def error_by_slice(run: Run) -> pd.DataFrame:
     """Error rate in each fifth of each trait, worst first. `worse` marks those beyond chance."""
-    rows, overall = [], run.wrong.mean()
+    rows, overall, share = [], run.wrong.mean(), distinct_share(run)
     for trait, numbers in slice_numbers(run).items():
         for number in np.unique(numbers):
             wrong = run.wrong[numbers == number]
             errors, total = int(wrong.sum()), len(wrong)
-            worse = errors > 0 and bdtrc(errors - 1, total, overall) * 20 < SIGNIFICANCE
-            name, interval = SLICES[trait][number], wilson_interval(errors, total)
+            worse = bool(binomial_tail(errors * share, total * share, overall) * 20 < SIGNIFICANCE)
+            name, interval = SLICES[trait][number], wilson_interval(errors * share, total * share)
             rows.append((trait, name, number, total, errors, errors / total, *interval, worse))
     columns = ["trait", "slice", "fifth", "samples", "errors", "error_rate", "low", "high", "worse"]
     table = pd.DataFrame(rows, columns=columns)

@@ -8,6 +8,7 @@ from mnist_express.analysis.comparison import (
     matrix_difference,
     mcnemar,
     pairing,
+    sample_keys,
     side_by_side,
 )
 from mnist_express.ui import session
@@ -45,10 +46,10 @@ st.caption(plain(f"{provenance(before)} {provenance(after)}"))
 paired = pairing(before, after) is not None
 if paired:
     lead(mcnemar(before, after).verdict[0])
-    by_order = before.keys is None or after.keys is None
+    by_order = sample_keys(before, after) is None
     st.caption(
         "McNemar's test, which looks only at the samples that one run gets right and the other not."
-        + " One run has no pictures, so the samples are paired by their order." * by_order
+        + " With no pictures or ids in common, the samples are paired by their order." * by_order
     )
 else:
     lead(

@@ -5,8 +5,10 @@ import pandas as pd
 import streamlit as st
 
 from mnist_express.analysis.confidence import (
+    FEWEST_TO_JUDGE,
     USUAL_SHARE,
     calibration_error,
+    confidence_verdict,
     neighbor_distances,
     reliability,
     risk_coverage,
@@ -39,7 +41,7 @@ def refusing() -> None:
         download(bins, "reliability")
     threshold = st.slider("Refuse answers below a confidence of", 0.0, 1.0, 0.9, 0.01)
     curve = analysed(risk_coverage, run)
-    point = curve[curve.threshold >= np.float32(threshold)].tail(1)
+    point = curve[curve.threshold >= np.asarray(threshold, curve.threshold.dtype)].tail(1)
     with right:
         st.subheader("Error against answers kept", anchor=False)
         axes = {"x": number("share_kept", form="%"), "y": number("error_rate", form="%")}
@@ -63,12 +65,10 @@ def refusing() -> None:
 
 with explaining(st.info):
     gap = analysed(calibration_error, run)
-    verdict = "Yes" if gap < 0.02 else "Roughly" if gap < 0.06 else "No"
     lead(
-        f"{verdict if len(run) >= 100 else 'Too few samples to say'}: confidence and accuracy "
-        f"differ by {100 * gap:.1f} points on average.",
-        f"It claims {percent(run.confidence.mean())}, and is right {percent(1 - run.wrong.mean())} "
-        "of the time.",
+        analysed(confidence_verdict, run),
+        f"Within bins of like confidence, the two differ by {100 * gap:.1f} points on average."
+        * (len(run) >= FEWEST_TO_JUDGE),
     )
     refusing()
 

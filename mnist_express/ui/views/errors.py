@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from mnist_express.analysis.confusions import cell_samples, confusions, matrix_cells, samples
-from mnist_express.analysis.report import counted, findings
+from mnist_express.analysis.report import chance_warning, counted, findings
 from mnist_express.analysis.scores import per_class, summary
 from mnist_express.analysis.slices import error_by_slice, slice_numbers
 from mnist_express.ui import charts, markup
@@ -18,7 +18,7 @@ VIEWS = {"Counts": ("count", ""), "% by row": ("of_row", "%"), "% by column": ("
 
 run = run_page("Where does it fail?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
-lead(*analysed(findings, run)[:2])
+lead(*[finding for finding in analysed(findings, run) if finding != chance_warning(run)][:2])
 weakest = classes[classes.fn > 0].sort_values("recall", kind="stable").head(3)
 
 numbers = {

@@ -21,12 +21,12 @@ def map_of(run: Run, model: Model, method: str) -> pd.DataFrame:
 
     if method == "PCA":
         return session.analysed(feature_map, run, model)
-    return session.computed_once(run, "tsne", model, "Laying out the map, this once", work)
+    return session.computed_once(run, "map", model, "Laying out the map, this once", work)
 
 
 def map_chart(points: pd.DataFrame, drawn: pd.DataFrame | None) -> charts.Spec:
     axes = {"x": number("x") | {"axis": None}, "y": number("y") | {"axis": None}}
-    tooltip = [{"field": field} for field in ("image", "sample", "true", "predicted")]
+    tooltip = [{"field": field} for field in ("image", "id", "true", "predicted")]
     colour = {
         "field": "true",
         "type": "nominal",
@@ -63,16 +63,17 @@ def map_and_selection(run: Run, model: Model) -> None:
     points, drawn = map_of(run, model, method), st.session_state.get("last_drawn")
     lead(
         "Digits that lie close together look alike to the model.",
-        f"Shown: {counted(len(points), 'sample')}, "
-        f"with {counted(int(points.wrong.sum()), 'error')} "
-        "ringed.",
+        f"Shown: {counted(len(points), 'sample')}{', drawn at random' * (len(points) < len(run))}, "
+        f"with {counted(int(points.wrong.sum()), 'error')} ringed.",
         "The yellow diamond is your last drawing." * (drawn is not None),
     )
     place = None if drawn is None else place_on_map(points, run, model, drawn[None])
     images = [markup.data_uri(picture) for picture in run.pictures_of(points["sample"].values)]
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        data = points[["sample", "true", "predicted", "x", "y"]].assign(image=images)
+        data = points[["true", "predicted", "x", "y"]].assign(
+            id=run.ids_of(points["sample"].values), image=images
+        )
         key = f"map_{run.id}_{method}"
         event = st.vega_lite_chart(data, map_chart(points, place), on_select="rerun", key=key)
         download(points, "map")

@@ -3,11 +3,12 @@
 import streamlit as st
 
 from mnist_express.analysis.presence import digit_presence
-from mnist_express.analysis.report import findings
+from mnist_express.analysis.report import chance_warning, findings
 from mnist_express.analysis.scores import (
     at_thresholds,
     averages,
     curve_areas,
+    has_unread,
     per_class,
     summary,
     threshold_curve,
@@ -21,7 +22,8 @@ from mnist_express.ui.widgets import download, fragment, lead, run_page, table
 
 run = run_page("How good is it?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
-lead(f"{percent(scores.accuracy, 2)} are read right.", *analysed(findings, run))
+said = [finding for finding in analysed(findings, run) if finding != chance_warning(run)]
+lead(f"{percent(scores.accuracy, 2)} are read right.", *said)
 
 entropy = f"{scores.cross_entropy:.4f}" if run.probabilities is not None else markup.DASH
 numbers: dict[str, str | tuple[str, str]] = {
@@ -38,6 +40,11 @@ st.html(markup.figures(numbers))
 st.subheader(f"Each {run.noun} against the rest", anchor=False)
 table(classes, "classes")
 table(analysed(averages, run), "averages")
+if classes.isna().any(axis=None):
+    st.caption(
+        "As in scikit-learn, the averages are over the labels that are true or predicted, and a "
+        "dash counts as 0." + " They leave out ?, which stands for no answer." * has_unread(run)
+    )
 
 
 @fragment
