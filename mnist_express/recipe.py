@@ -137,19 +137,28 @@ def parse(name: str, text: str) -> Any:
     if name == "dataset":
         return word if word in BUILT_IN_DATA else os.path.realpath(os.path.expanduser(text))  # noqa: PTH111 (which raises)
     if isinstance(setting.default, tuple):
-        items = [] if word in ("off", "none") else re.findall(r"[^\s,]+", word)
+        items = [] if word in ("off", "none") else listed(word)
         return tuple(int(item) if item.isdecimal() else item for item in items)
     if setting.metadata["off"] and word in ("off", "none", "all"):
         return None
     return int(word) if re.fullmatch(r"-?\d{1,18}", word) else word
 
 
+def listed(text: str) -> list[str]:
+    """The items of a list as people type it: `1,3,5`, `1 3 5` or `1; 3; 5`."""
+    if re.search(r"\d[\s,]0\d", text):
+        raise InputError(f"{text!r} is no list of values. Write a large number as in 10000.")
+    return re.findall(r"[^\s,;]+", text)
+
+
 def grid_from(recipe: Recipe, texts: dict[str, str]) -> tuple[Recipe, dict[str, list[Any]]]:
     """Split settings as typed into a recipe and a grid of those that list several values."""
     lists = {
-        name: [parse(name, item) for item in text.split(",")]
+        name: [parse(name, item) for item in listed(text)]
         for name, text in texts.items()
-        if "," in text and name != "dataset" and not isinstance(SETTINGS[name].default, tuple)
+        if name != "dataset"
+        and not isinstance(SETTINGS[name].default, tuple)
+        and ("," in text or len(listed(text)) > 1)
     }
     recipe = recipe.with_texts(**{name: text for name, text in texts.items() if name not in lists})
     for name, values in lists.items():

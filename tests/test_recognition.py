@@ -1,3 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+from types import SimpleNamespace
+
+import faiss
 import joblib
 import numpy as np
 import pytest
@@ -5,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
 
 from mnist_express.analysis.confidence import calibration_error
 from mnist_express.data.synthetic import styles_of, synthetic_digits
@@ -12,6 +19,7 @@ from mnist_express.recognition.calibration import SYNTHETIC, held_out
 from mnist_express.recognition.gallery import Gallery
 from mnist_express.recognition.knn import NeighborClassifier
 from mnist_express.recognition.search import FastIndex
+from mnist_express.recognition.threads import in_chunks
 
 
 def test_express_on_mnist(express_run):
@@ -55,6 +63,56 @@ def test_a_samples_copies_never_vote_for_it(search):
     assert (groups[knn.assess(Z[:200]).neighbors[:, 0]] == np.arange(200)).all()
     neighbors = knn.assess(Z[:200], own_groups=np.arange(200)).neighbors
     assert (groups[neighbors] != np.arange(200)[:, None]).all()
+
+
+def test_overlapping_batches_leave_blas_its_threads(monkeypatch):
+    blas = SimpleNamespace(threads=8)  # a stand-in, since this machine may have one core
+
+    @contextmanager
+    def limit(limits, user_api):
+        before, blas.threads = blas.threads, limits
+        yield
+        blas.threads = before
+
+    def batch(inside, go):
+        def work(rows):
+            if len(rows) > 1:  # the single row that is tried first comes before the limit
+                inside.set()
+                go.wait(10)
+            return rows
+
+        return in_chunks(work, np.arange(4), 2)
+
+    blas.limit, batches = limit, []
+    monkeypatch.setattr("mnist_express.recognition.threads._libraries", lambda: blas)
+    with ThreadPoolExecutor() as pool:
+        for _ in range(2):
+            inside, go = Event(), Event()
+            batches.append((pool.submit(batch, inside, go), go))
+            inside.wait(10)
+        assert blas.threads == 1
+        for done, go in batches:  # the first to start is the first to end
+            go.set()
+            assert done.result().tolist() == [0, 1, 2, 3]
+    assert blas.threads == 8
+
+
+def test_every_faiss_call_is_on_one_thread(monkeypatch):
+    seen, kind = {}, faiss.IndexIVFScalarQuantizer
+    for name in ("train", "add", "search", "reconstruct_batch"):
+        call = getattr(kind, name)
+
+        def spy(*arguments, name=name, call=call, **options):
+            seen[name] = faiss.omp_get_max_threads()
+            return call(*arguments, **options)
+
+        monkeypatch.setattr(kind, name, spy)
+    Z = np.random.default_rng(0).normal(size=(400, 4)).astype("f4")
+    with threadpool_limits(3, "openmp"):
+        index = FastIndex(Z)
+        index.vectors(index.search(Z, 2)[1])
+        assert faiss.omp_get_max_threads() == 3
+    assert list(seen.values()) == [1] * 4
 
 
 def test_calibration_holds_out_originals_without_their_copies():

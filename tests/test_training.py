@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,11 +10,28 @@ from mnist_express import InputError, load_model
 from mnist_express.analysis.scores import per_class
 from mnist_express.data.distortions import AUGMENTATIONS, augmented
 from mnist_express.data.training_set import training_set
-from mnist_express.recipe import PRESETS, SETTINGS, Recipe, command, run_name
+from mnist_express.recipe import PRESETS, SETTINGS, Recipe, command, grid_from, run_name
+from mnist_express.recognition.classifier import Assessment, Classifier
+from mnist_express.recognition.families import FamilyClassifier
+from mnist_express.recognition.network import NetworkClassifier
 from mnist_express.train import train
 from tests.drawings import drawn, folder_of
 
 SMALL = replace(PRESETS["express"], dataset="digits", synthetic=500, pca=60, metric=40)
+
+
+class Shares(Classifier):
+    """Answers with the shares of the labels among the samples that equal the query."""
+
+    knn = None
+
+    def fit(self, Z, y, groups):
+        self.classes_, self.Z, self.y = np.unique(y), Z, y
+        return self
+
+    def assess(self, Z):
+        counts = (Z == self.Z.T) * 1.0 @ (self.y[:, None] == self.classes_)
+        return Assessment(counts / counts.sum(axis=1, keepdims=True), None, None)
 
 
 def test_plain_gives_the_reference_run(cli, store):
@@ -43,6 +61,11 @@ def test_changed_settings_make_the_name_and_the_command(cli, store):
     assert run_name("pca", recipe) == "pca-rare-3+8-nopca-k5"
     cli(*command("train", "pca", recipe).split()[1:])
     assert Recipe(**store.report("pca-rare-3+8-nopca-k5")["recipe"]) == recipe
+
+
+@pytest.mark.parametrize("typed", ["1,3,15", "1 3 15", " 1, 3,\t15,", "1;3;15"])
+def test_a_list_of_values_is_read_as_typed(typed):
+    assert grid_from(PRESETS["plain"], {"k": typed})[1] == {"k": [1, 3, 15]}
 
 
 @pytest.mark.parametrize(
@@ -109,13 +132,38 @@ def test_remedies_raise_the_recall_of_a_rare_digit(remedy):
 
 
 def test_the_network_keeps_its_best_epoch():
-    run = train(replace(SMALL, classifier="mlp", epochs=200), "net")
-    losses = [point["validation_loss"] for point in run.about["curves"]]
-    assert len(losses) == run.about["best_epoch"] + 5 == np.argmin(losses) + 6
-    assert run.wrong.mean() < 0.05
+    rng = np.random.default_rng(0)
+    Z = rng.normal(size=(300, 20)).astype("f4")
+    y = (Z[:, :3] + rng.normal(size=(300, 3))).argmax(axis=1)  # noisy, so that it overfits
+    stopped = NetworkClassifier(epochs=200).fit(Z, y)
+    losses = [point["validation_loss"] for point in stopped.curves_]
+    assert len(losses) == stopped.best_epoch_ + 5 == np.argmin(losses) + 6
+    ended_there = NetworkClassifier(epochs=stopped.best_epoch_).fit(Z, y)
+    assert np.array_equal(stopped.predict_proba(Z), ended_there.predict_proba(Z))
 
 
-def test_families_are_decided_first(digits):
+def test_the_network_learns_digits():
+    assert train(replace(SMALL, classifier="mlp"), "net").wrong.mean() < 0.05
+
+
+def test_ctrl_c_stops_the_network(monkeypatch, recwarn):
+    shuffle = "sklearn.neural_network._multilayer_perceptron.shuffle"
+    monkeypatch.setattr(shuffle, Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        NetworkClassifier().fit(np.eye(60, dtype="f4"), np.arange(60) % 3)
+
+
+def test_families_are_decided_first():
+    # Of 300 like samples, 180 are 0 or 1, yet 2 is the likeliest digit. The others make 0 and 1
+    # a family.
+    Z = np.repeat(np.float32([[0], [10], [20]]), 300, axis=0)
+    y = np.repeat([0, 1, 2, 0, 1, 2], [100, 80, 120, 150, 150, 300])
+    tree = FamilyClassifier(Shares(), 2).fit(Z, y)
+    assert tree.family_of_.tolist() == [0, 0, 1]
+    assert (tree.flat_.predict(Z[:1]), tree.predict(Z[:1])) == (2, 0)
+
+
+def test_a_hierarchy_is_reported_beside_the_flat_model():
     run = train(replace(PRESETS["pca"], families=4), "tree")
     hierarchy = run.about["hierarchy"]
     assert sorted(digit for family in hierarchy["families"] for digit in family) == list(range(10))

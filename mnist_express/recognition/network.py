@@ -13,7 +13,8 @@ from mnist_express.recognition.classifier import Assessment, Classifier, class_w
 from mnist_express.recognition.knn import SYNTHETIC_TRUST, NeighborClassifier
 
 PATIENCE = 5  # epochs without a better validation loss before training stops
-SLOWDOWN = 0.85  # the learning rate's factor from epoch to epoch, for each 50,000 samples seen
+GROWTH = 1.18  # of the batches for each 50,000 samples seen, in place of a falling learning rate
+L2 = 0.02  # at the first batch size
 NOISE = 0.6  # added to the inputs afresh each epoch; more overfits less, and learns slower
 CURVE_SAMPLES = 8000  # training samples on which the training curve is measured
 
@@ -79,10 +80,9 @@ class NetworkClassifier(Classifier):
         progress: Progress,
     ) -> None:
         rng = np.random.default_rng(self.random_state)
+        batch = min(256, max(len(kept) // 16, 1))
         self._net = MLPClassifier(
             self.hidden,
-            alpha=0.02,
-            batch_size=min(256, max(len(kept) // 16, 1)),
             learning_rate_init=0.002,
             random_state=np.random.RandomState(self.random_state),
         )
@@ -93,8 +93,12 @@ class NetworkClassifier(Classifier):
         for epoch in range(1, self.epochs + 1):
             progress(f"Training the network, epoch {epoch}", epoch / self.epochs)
             noisy = rng.standard_normal(inputs.shape, np.float32) * np.float32(NOISE) + inputs
+            growth = min(GROWTH ** ((epoch - 1) * min(len(kept) / 50_000, 1)), len(kept) / batch)
+            # scikit-learn divides alpha by the batch size.
+            self._net.set_params(batch_size=int(batch * growth), alpha=L2 * growth)
             self._net.partial_fit(noisy, y[kept], weights.astype(np.float32), classes=outputs)
-            self._net._optimizer.learning_rate_init *= SLOWDOWN ** min(len(kept) / 50_000, 1)
+            if not self._net.n_iter_:  # scikit-learn turns Ctrl-C into a warning
+                raise KeyboardInterrupt
             point: dict[str, float] = {"epoch": epoch}
             for part, rows in parts.items():
                 logits = log_softmax(self._logits(Z[rows]), axis=1)

@@ -1,5 +1,8 @@
 """Nearest-neighbour search: exact through scikit-learn, or fast through FAISS."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import faiss
 import numpy as np
 
@@ -10,6 +13,19 @@ DEEP_PROBES = 24  # cells searched for a second look
 
 def unit_length(Z: np.ndarray) -> np.ndarray:
     return Z / np.maximum(np.linalg.norm(Z, axis=1, keepdims=True), 1e-12)
+
+
+@contextmanager
+def _one_openmp_thread() -> Iterator[None]:
+    """For the calling thread only. See threads.py; besides, on macOS FAISS and scikit-learn each
+    bring an OpenMP of their own, and two pools in one process can crash it.
+    """
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 class ExactIndex:
@@ -31,6 +47,7 @@ class ExactIndex:
 class FastIndex:
     """Samples are sorted into cells by k-means, and a query searches only the nearest cells."""
 
+    @_one_openmp_thread()
     def __init__(self, Z: np.ndarray, *, seed: int = 0) -> None:
         cells = max(len(Z) // LIST_SIZE, 1)
         self._index = faiss.index_factory(Z.shape[1], f"IVF{cells},SQfp16")
@@ -48,13 +65,10 @@ class FastIndex:
             distances[short], rows[short] = self._probe(Z[short], k, self._index.nlist)
         return np.sqrt(np.maximum(distances, 0)), rows
 
+    @_one_openmp_thread()
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         return self._index.reconstruct_batch(rows.ravel()).reshape(*rows.shape, -1)
 
+    @_one_openmp_thread()
     def _probe(self, Z: np.ndarray, k: int, probes: int) -> tuple[np.ndarray, np.ndarray]:
-        threads = faiss.omp_get_max_threads()
-        faiss.omp_set_num_threads(1)  # for this thread only; see threads.py
-        try:
-            return self._index.search(Z, k, params=faiss.SearchParametersIVF(nprobe=probes))
-        finally:
-            faiss.omp_set_num_threads(threads)
+        return self._index.search(Z, k, params=faiss.SearchParametersIVF(nprobe=probes))

@@ -7,7 +7,7 @@ several people draw at once. Chunks also stay in the processor's cache.
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from threading import local
+from threading import Lock
 
 import numpy as np
 from joblib import cpu_count
@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 _libraries = cache(ThreadpoolController)
 _cores = cache(cpu_count)
-_thread = local()
+_all_cores = Lock()  # BLAS's limit holds for the whole process, so only one batch may set it
 
 
 def in_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int) -> np.ndarray:
@@ -23,15 +23,17 @@ def in_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: 
     if len(rows) <= size:
         return work(rows[:size])
     starts = range(0, len(rows), size)
-    if hasattr(_thread, "in_pool"):
+    if not _all_cores.acquire(blocking=False):  # another batch has them, perhaps one around this
         return np.concatenate([work(rows[start : start + size]) for start in starts])
-    first = work(rows[:1])
-    out = np.empty((len(rows), *first.shape[1:]), first.dtype)
+    try:
+        first = work(rows[:1])
+        out = np.empty((len(rows), *first.shape[1:]), first.dtype)
 
-    def fill(start: int) -> None:
-        _thread.in_pool = True
-        out[start : start + size] = work(rows[start : start + size])
+        def fill(start: int) -> None:
+            out[start : start + size] = work(rows[start : start + size])
 
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(_cores()) as pool:
-        list(pool.map(fill, starts))
-    return out
+        with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(_cores()) as pool:
+            list(pool.map(fill, starts))
+        return out
+    finally:
+        _all_cores.release()
