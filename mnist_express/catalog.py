@@ -45,7 +45,7 @@ def load_model(
         return model
     samples = stored_samples(store)
     model = samples.teach(model)
-    for problem in samples.problems:
+    for problem in [*samples.problems, *samples.conflicts]:
         log.warning("Passed over %s", problem)
     return model
 

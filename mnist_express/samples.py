@@ -1,10 +1,13 @@
-"""The samples that a user taught: PNG files named `<label>/<id>.png`, on disk or in memory."""
+"""The samples that a user taught: PNG files on disk or in memory.
+
+A file is named `<label>/<serial>-<hash>.png`. The serial number keeps the order of the lessons.
+"""
 
 import hashlib
 import io
+import re
 import zipfile
 from collections.abc import Iterator, MutableMapping
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -30,6 +33,19 @@ class Sample(NamedTuple):
     picture: np.ndarray  # canonical
 
 
+class Conflict(NamedTuple):
+    """Two samples that look alike and are labelled differently. Only the later one counts."""
+
+    earlier: Sample
+    later: Sample
+
+    def __str__(self) -> str:
+        return (
+            f"samples/{self.earlier.name}: it was taught as {self.earlier.label}, "
+            f"but a later one just like it as {self.later.label}"
+        )
+
+
 class Samples:
     """Give it a `SampleFolder` to keep samples for good, or a dict to keep them in memory."""
 
@@ -37,11 +53,12 @@ class Samples:
         self._files = files
         self._seen: dict[str, tuple[int, np.ndarray]] = {}
         self.problems: list[str] = []
+        self.conflicts: list[Conflict] = []
 
     def all(self) -> list[Sample]:
-        """The readable samples. `problems` then has a line for each of the others."""
+        """The readable samples, oldest first. `problems` then has a line for each of the others."""
         found, problems, seen = [], [], {}
-        for name in sorted(self._files):
+        for name in sorted(self._files, key=_age):
             try:
                 content = self._files[name]
                 version, picture = self._seen.get(name, (None, None))
@@ -55,25 +72,38 @@ class Samples:
         return found
 
     def teach(self, model: Model) -> Model:
+        """The model with the samples as its lessons, but for those that `conflicts` then lists."""
         samples = self.all()
-        return model.taught([s.picture for s in samples], [s.label for s in samples])
+        taught = _taught(model, samples)
+        points = taught.lessons.points
+        winners = taught.lessons.overruled(model.classifier.knn.distances_between(points, points))
+        self.conflicts = [Conflict(samples[old], samples[new]) for old, new in winners.items()]
+        if not winners:
+            return taught
+        return _taught(model, [s for place, s in enumerate(samples) if place not in winners])
 
     def add(self, ink: np.ndarray, label: int) -> str:
         """Add a `Digit.ink`. The same ink taught again replaces its earlier label."""
         content = _png(ink)
         single_digit(content)  # refuse now what could not be read back
-        return self._put(hashlib.sha256(content).hexdigest()[:16] + ".png", content, label)
+        return self._put(content, label)
 
     def relabel(self, name: str, label: int) -> str:
-        return self._put(Path(name).name, self._files[name], label, replacing=name)
+        if name not in self._files:
+            raise InputError("That sample is no longer there.")
+        return self._put(self._files[name], label, replacing=name)
 
-    def delete(self, name: str) -> None:
-        self._files.pop(name, None)
+    def delete(self, name: str) -> bytes | None:
+        """Return the sample's file, which `restore` takes; None if it was gone already."""
+        return self._files.pop(name, None)
+
+    def restore(self, name: str, content: bytes) -> None:
+        self._files.setdefault(name, content)
 
     def add_files(self, files: Files) -> list[str]:
         """Import files in a subfolder a digit. Returns a line for each that was left out."""
         problems: list[str] = []
-        for name, label in labelled_pictures(files, problems):
+        for name, label in sorted(labelled_pictures(files, problems), key=lambda x: _age(x[0])):
             try:
                 if len(label) > 1:
                     raise InputError("a sample is one digit")
@@ -81,7 +111,7 @@ class Samples:
                 picture = single_digit(content)
                 if len(content) > MAX_SAMPLE_BYTES or not content.startswith(b"\x89PNG"):
                     content = _png(picture.reshape(28, 28))
-                self._put(hashlib.sha256(content).hexdigest()[:16] + ".png", content, int(label))
+                self._put(content, int(label))
             except InputError as error:
                 problems.append(f"{name}: {error}")
         return problems
@@ -93,15 +123,16 @@ class Samples:
                 archive.writestr(name, self._files[name])
         return file.getvalue()
 
-    def _put(self, file_name: str, content: bytes, label: int, replacing: str = "") -> str:
+    def _put(self, content: bytes, label: int, replacing: str = "") -> str:
+        """Store the latest lesson, in place of any earlier one with the same picture."""
         if label not in range(10):
             raise InputError(f"A label is a digit from 0 to 9, got {label!r}.")
-        name, held = f"{label}/{file_name}", set(self._files)
-        if name in held and self._files[name] != content:  # files put there by hand may clash
-            name = f"{label}/{hashlib.sha256(content).hexdigest()[:16]}.png"
-        twins = [n for n in held if n == replacing or n[2:] == file_name]
-        twins = [n for n in twins if n != name and self._files[n] == content]
-        if name not in held and len(held) - len(twins) >= MAX_SAMPLES:
+        held, ending = list(self._files), hashlib.sha256(content).hexdigest()[:16] + ".png"
+        serial = 1 + max((_age(name)[0] for name in held), default=0)
+        name = f"{int(label)}/{serial:04}-{ending}"
+        twins = [n for n in held if n == replacing or n.endswith(ending)]
+        twins = [n for n in twins if self._files[n] == content]  # any may be edited by hand
+        if len(held) - len(twins) >= MAX_SAMPLES:
             raise InputError(f"There are {MAX_SAMPLES:,} samples already, which is the limit.")
         self._files[name] = content
         for twin in twins:
@@ -138,6 +169,16 @@ class SampleFolder(MutableMapping[str, bytes]):
 
 def stored_samples(store: Artifacts | None = None) -> Samples:
     return Samples(SampleFolder(Artifacts(store)))
+
+
+def _taught(model: Model, samples: list[Sample]) -> Model:
+    return model.taught([s.picture for s in samples], [s.label for s in samples])
+
+
+def _age(name: str) -> tuple[int, str]:
+    """Files without a serial number count as the oldest."""
+    serial = re.search(r"/(\d{1,9})-[0-9a-f]{16}\.png$", name)
+    return int(serial[1]) if serial else 0, name
 
 
 def _png(ink: np.ndarray) -> bytes:

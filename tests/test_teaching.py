@@ -4,6 +4,7 @@ import pytest
 from mnist_express import load_model
 from mnist_express.data.files import zip_files
 from mnist_express.recipe import PRESETS
+from mnist_express.recognition.lessons import Lessons
 from mnist_express.samples import Samples, stored_samples
 from mnist_express.train import train
 from tests.drawings import drawn, folder_of, ink_of
@@ -41,6 +42,41 @@ def test_samples_are_relabelled_deleted_downloaded_and_imported(store):
     assert elsewhere.add_files(zip_files(samples.as_zip())) == []
     samples.delete(four)
     assert [[s.label for s in own.all()] for own in (stored_samples(), elsewhere)] == [[7], [4, 7]]
+
+
+@pytest.mark.parametrize("label", [5.0, np.float32(5), np.int64(5)])
+def test_a_label_of_any_numeric_type_is_that_digit(store, label):
+    stored_samples().add(ink_of("5"), 5)
+    stored_samples().add(ink_of("5"), label)
+    assert [path.parent.name for path in store.root.glob("samples/*/*")] == ["5"]
+
+
+@pytest.mark.parametrize(("earlier", "later"), [(2, 1), (1, 2)])
+def test_of_two_conflicting_lessons_the_later_wins(earlier, later):
+    samples, model = stored_samples(), load_model("plain")
+    first = samples.add(ink_of("1", pen=12), earlier)
+    samples.add(ink_of("1", pen=13), later)
+    samples.add(ink_of("7"), 7)
+    elsewhere = Samples({})
+    elsewhere.add_files(zip_files(samples.as_zip()))
+    for own in (samples, elsewhere):
+        assert own.teach(model).lessons.labels.tolist() == [later, 7]
+        assert [(c.earlier.label, c.later.label) for c in own.conflicts] == [(earlier, later)]
+    samples.relabel(first, earlier)  # which is to teach it again
+    assert samples.teach(model).lessons.labels.tolist() == [7, earlier]
+
+
+def test_a_wrong_lesson_is_mended_by_a_later_one(model):
+    samples = Samples({})
+    for pen, label in [(12, 2), (13, 1)]:
+        samples.add(ink_of("1", pen=pen), label)
+        assert samples.teach(model).read(drawn("1", pen=12)).text == str(label)
+
+
+def test_an_overruled_lesson_overrules_nothing():
+    places = np.array([0.0, 1, 2, 9])
+    lessons = Lessons(None, np.array([1, 2, 3, 4]), None, np.ones(4))
+    assert lessons.overruled(abs(places - places[:, None])) == {1: 2}
 
 
 def test_samples_outlive_retraining_and_stay_out_of_its_score(store):

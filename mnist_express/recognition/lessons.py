@@ -14,6 +14,7 @@ REACH_ALONE = 2.0  # short, so that one wrong lesson spoils nothing
 REACH_TOGETHER = 3.0  # with lessons for all ten digits, which keep one another in check
 TWIN_REACH = 0.8  # this near, a lesson overrules any certainty
 TWIN_FORCE = 25.0
+CONFLICT = 1.2  # nearer lessons are one shape; higher would drop right lessons of an odd hand
 
 
 class Lessons(NamedTuple):
@@ -38,9 +39,26 @@ class Lessons(NamedTuple):
         """New probabilities for queries with this `oddness`, at `distances (n, m)` from lessons."""
         digits = np.unique(self.labels)
         reach = np.interp(len(digits), [1, 10], [REACH_ALONE, REACH_TOGETHER])
-        near = distances / np.sqrt(np.outer(oddness.clip(0.3), self.oddness.clip(0.3)))
+        near = self._nearness(oddness, distances)
         force = FORCE * (reach - near).clip(0) + TWIN_FORCE * (TWIN_REACH - near).clip(0)
         swayed = probabilities.copy()
         for digit in digits:
             swayed[:, digit] *= np.exp(force[:, self.labels == digit].max(axis=1))
         return floored(swayed / swayed.sum(axis=1, keepdims=True))
+
+    def overruled(self, distances: np.ndarray) -> dict[int, int]:
+        """For each lesson whose shape was later taught as another digit, that later lesson.
+
+        The lessons are in the order of teaching, at `distances (m, m)` from one another.
+        """
+        clash = self._nearness(self.oddness, distances) < CONFLICT
+        clash = np.triu(clash & (self.labels[:, None] != self.labels))
+        winners = {}
+        for lesson in np.flatnonzero(clash.any(axis=1))[::-1].tolist():
+            if clash[lesson].any():
+                winners[lesson] = int(np.flatnonzero(clash[lesson])[-1])
+                clash[:, lesson] = False  # what is overruled overrules nothing
+        return winners
+
+    def _nearness(self, oddness: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        return distances / np.sqrt(np.outer(oddness.clip(0.3), self.oddness.clip(0.3)))

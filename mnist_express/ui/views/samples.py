@@ -12,6 +12,7 @@ from mnist_express.ui.widgets import clickable, explaining, lead
 PAGE = 120
 
 state, samples = st.session_state, session.samples()
+deleted: list[tuple[str, bytes]] = state.setdefault("deleted_samples", [])
 st.title("Your samples", anchor=False)
 listing = st.container()
 
@@ -30,11 +31,48 @@ def relabel(name: str, key: str) -> None:
 
 def delete(name: str) -> None:
     with explaining(st.toast):
-        samples.delete(name)
+        if content := samples.delete(name):
+            deleted.append((name, content))
+        state.chosen_sample = None  # a second click must not meet the next sample
+
+
+def undo(count: int) -> None:
+    with explaining(st.toast):
+        if len(deleted) == count:
+            samples.restore(*deleted[-1])
+            state.chosen_sample = deleted.pop()[0]
+
+
+def undo_button() -> None:
+    if deleted:
+        label = f"Bring back the deleted {deleted[-1][0][0]}"
+        st.button(label, on_click=undo, args=(len(deleted),), icon=":material/undo:")
+
+
+def show_conflicts() -> None:
+    samples.teach(session.model())
+    if not (conflicts := samples.conflicts):
+        return
+    st.warning(
+        f"Left out: {counted(len(conflicts), 'sample')} that a later one, just like it, "
+        "contradicts. Relabel or delete whichever is wrong."
+    )
+    pairs = [
+        markup.tiles(
+            markup.tile(s.picture, str(s.label), role, value=s.name)
+            for s, role in zip(pair, ("left out", "counts"), strict=True)
+        )
+        for pair in conflicts[:PAGE]
+    ]
+    clickable(markup.row(*pairs), "conflicts", choose)
+
+
+def choose(name: str) -> None:
+    state.chosen_sample = name
 
 
 with listing:
-    found = samples.all()
+    found = sorted(samples.all(), key=lambda sample: sample.label)
     for problem in samples.problems:
         st.warning(f"Passed over {plain(problem)}")
     kept = (
@@ -44,25 +82,36 @@ with listing:
     )
     if not found:
         lead("No samples yet.", "When Draw or Read gets a digit wrong, tell it what that was.")
+        undo_button()
         st.stop()
-    lead(f"The model has learned from {counted(len(found), 'sample')} of yours.", kept)
+    lead(f"You have taught the model {counted(len(found), 'sample')}.", kept)
     page = st.pagination(-(-len(found) // PAGE)) if len(found) > PAGE else 1
     shown = found[(page - 1) * PAGE : page * PAGE]
-    chosen = next((s for s in shown if s.name == state.get("chosen_sample")), shown[0])
+    name = state.setdefault("chosen_sample", shown[0].name)
+    chosen = next((sample for sample in found if sample.name == name), None)
     tiles = [markup.tile(s.picture, str(s.label), value=s.name, chosen=s is chosen) for s in shown]
-    clickable(markup.tiles(tiles), "samples", lambda name: state.update(chosen_sample=name))
-    key = f"label_{chosen.name}"
+    clickable(markup.tiles(tiles), "samples", choose)
+    key = f"label_{name}"
     st.pills(
-        "The chosen sample is a",
+        "The chosen sample is a" if chosen else "Choose a sample to relabel or delete it",
         range(10),
-        default=chosen.label,
+        default=chosen.label if chosen else None,
         required=True,
         key=key,
         on_change=relabel,
-        args=(chosen.name, key),
+        args=(name, key),
+        disabled=not chosen,
     )
     with st.container(horizontal=True):
-        st.button("Delete it", on_click=delete, args=(chosen.name,), icon=":material/delete:")
+        st.button(
+            "Delete it",
+            on_click=delete,
+            args=(name,),
+            icon=":material/delete:",
+            disabled=not chosen,
+        )
         st.download_button(
             "Download all", samples.as_zip, "samples.zip", icon=":material/download:"
         )
+        undo_button()
+    show_conflicts()
