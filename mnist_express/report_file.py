@@ -17,6 +17,8 @@ Report = dict[str, Any]
 _REQUIRED: dict[str, type | UnionType] = {
     **dict.fromkeys(["id", "kind", "created"], str),
     "labels": list,
+    "samples": int,
+    "accuracy_global": float | int,
     "about": dict,
     "recipe": dict | None,
     "data_hash": str | None,
@@ -72,6 +74,7 @@ def read_report(path: Path) -> Report:
         for key, value in report["about"].items():
             if not isinstance(value, _ABOUT.get(key, object)):
                 raise ValueError(f"it has no valid {key}")
+        datetime.fromisoformat(report["created"])
         if report["kind"] not in KINDS or "data" not in report["about"]:
             raise ValueError("it does not say what kind of run it is")
         if not all(isinstance(label, int | str) for label in report["labels"]):

@@ -1,22 +1,39 @@
 import csv
+import errno
 import io
 import json
+import os
 import signal
 import socket
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
 import pytest
 
 from mnist_express.analysis.presence import digit_presence
-from tests.drawings import drawn, folder_of
+from tests.drawings import drawn, folder_of, saved
 from tests.driver import COMMAND, served
 
 
 @pytest.mark.parametrize(
-    "command", ["app", "train", "predict", "evaluate", "analyze", "validate", "sweep"]
+    "command",
+    [
+        "app",
+        "train",
+        "predict",
+        "evaluate",
+        "analyze",
+        "validate",
+        "sweep",
+        "runs",
+        "remove",
+        "share",
+    ],
 )
 def test_help(cli, command):
     assert "--artifacts" in cli(command, "--help").stdout
@@ -44,6 +61,8 @@ def test_train_as_a_module(store):
         ["train", "--preset", "best"],
         ["train", "--k", "many"],
         ["train", "--name", "../outside"],
+        ["remove", "../outside"],
+        ["sweep", "--synthetic", "10,000"],
         ["validate", "--scheme", "guess"],
     ],
 )
@@ -73,6 +92,50 @@ def test_predict_goes_on_past_bad_files_in_order(cli, stocked, tmp_path):
     digit = lines[1]["digits"][1]
     assert (digit["digit"], sum(digit["probabilities"])) == (4, pytest.approx(1))
     assert digit["box"] == pytest.approx([184, 44, 301, 236], abs=2)
+
+
+def test_predict_reads_the_pictures_in_a_zip(cli, stocked, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with zipfile.ZipFile("scans.zip", "w") as archive:
+        archive.writestr("b/47.png", saved(drawn("47")))
+        archive.writestr("a.png", saved(drawn("3")))
+        archive.writestr("c.png", b"")
+        archive.writestr("__MACOSX/._a.png", b"")
+    Path("cut.zip").write_bytes(Path("scans.zip").read_bytes()[:99])
+    Path("empty").mkdir()
+    result = cli("predict", "scans.zip", "cut.zip", "empty", "--json", status=1)
+    lines = map(json.loads, result.stdout.splitlines())
+    assert [(line["path"], line["text"]) for line in lines] == [
+        ("scans.zip/a.png", "3"),
+        ("scans.zip/b/47.png", "47"),
+        *[(path, "") for path in ("scans.zip/c.png", "cut.zip", "empty")],
+    ]
+    assert "cut.zip: not a readable ZIP" in result.stderr and "holds no files" in result.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
+def test_output_onto_a_full_disk_is_one_line_of_error(stocked, tmp_path):
+    drawn("3").save(tmp_path / "a.png")
+    with Path("/dev/full").open("w") as full:
+        words = [COMMAND, "predict", tmp_path / "a.png", "--csv", "--model", "plain"]
+        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "Error: the output cannot be written (No space left on device)\n"
+
+
+def test_a_submission_is_whole_or_untouched(cli, stocked, digits, tmp_path, monkeypatch):
+    np.savez(tmp_path / "test.npz", X=digits[0][:2])
+    (out := tmp_path / "out" / "submission.csv").parent.mkdir()
+    words = ["predict", tmp_path / "test.npz", "--submission", out]
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space")))
+        assert "No space" in cli(*words, status=1).stderr and not list(out.parent.iterdir())
+        out.write_text("ImageId,Label\n1,9\n")
+        cli(*words, status=1)
+    assert [path.read_text() for path in out.parent.iterdir()] == ["ImageId,Label\n1,9\n"]
+    out.write_text("")
+    cli(*words)
+    assert out.read_text() == "ImageId,Label\n1,7\n2,2\n"
 
 
 def test_csv_keeps_zeros_and_defuses_formulas(cli, stocked, tmp_path, monkeypatch):

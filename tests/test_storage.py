@@ -5,17 +5,24 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mnist_express import InputError, artifacts, load_model, load_run, model_file
 from mnist_express.artifacts import Artifacts
+from mnist_express.manage import rename, share
 from mnist_express.recipe import PRESETS
 from mnist_express.samples import stored_samples
 from mnist_express.train import train
+from mnist_express.whole_file import write_whole
 from tests.drawings import folder_of, ink_of
 from tests.driver import COMMAND
 
@@ -141,6 +148,103 @@ def test_a_model_whose_data_changed_or_is_gone_says_which(store, tmp_path):
     with pytest.raises(InputError, match="my digits, is gone"):
         load_model("mine")
     assert len(load_run("mine")) == 2
+
+
+def test_data_is_known_by_its_content(store, tmp_path, digits):
+    X, y, file = digits[0][:60], digits[1][:60], tmp_path / "mine.npz"
+    np.savez(file, X=X, y=y)
+    run, stat = train(replace(PLAIN, dataset=str(file)), "mine"), file.stat()
+    store.path("mine", "model").unlink()
+    np.savez(file, X=X, y=(y + 1) % 10)
+    os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    before = snapshot(store)
+    with pytest.raises(InputError, match=r"mine\.npz, has changed"):
+        load_model("mine")
+    assert snapshot(store) == before and file.stat().st_size == stat.st_size
+    np.savez(file, X=X, y=y)
+    share(store, "mine")
+    assert np.array_equal(load_model("mine").predict(run.pictures), run.y_pred)
+    assert store.report("mine")["shared"]
+
+
+@contextmanager
+def open_in_excel(path, *, after=0):
+    """As on Windows, the file cannot be renamed or replaced; but for the first `after` tries."""
+    rename, tries = os.replace, count()
+
+    def refusing(source, target):
+        if path in (source, target) and next(tries) >= after:
+            raise PermissionError(errno.EACCES, "Access is denied", str(source))
+        rename(source, target)
+
+    with patch("os.replace", refusing):
+        yield
+
+
+def test_a_run_with_an_open_file_is_left_as_it_is(store):
+    train(PLAIN, "mine")
+    before = snapshot(store)
+    with open_in_excel(store.path("mine", "matrix")):
+        for change in (
+            lambda: train(replace(PLAIN, k=25), "mine"),
+            lambda: store.remove("mine"),
+            lambda: rename(store, "mine", "other"),
+        ):
+            with pytest.raises(InputError, match=r"mine\.csv is open.* mine is unchanged"):
+                change()
+            assert snapshot(store) == before
+
+
+def test_a_file_opened_during_the_commit_follows_later(store):
+    train(PLAIN, "mine")
+    with open_in_excel(store.path("mine", "matrix"), after=1):
+        with pytest.raises(InputError, match="mine is stored, but"):
+            train(replace(PLAIN, k=25), "mine")
+        assert store.load("mine").about["recipe"]["k"] == load_model("mine").classifier.k == 25
+    assert assert_whole(store, "mine") == 25
+
+
+def test_a_renamed_run_is_whole_and_leaves_nothing_behind(store):
+    run, created = train(PLAIN, "mine"), store.report("mine")["created"]
+    train(PLAIN, "other")
+    for taken, cause in [("other", "already"), ("Express", "preset")]:
+        with pytest.raises(InputError, match=cause):
+            rename(store, "mine", taken)
+    rename(store, "mine", "best")
+    assert assert_whole(store, "best") == 3
+    assert (store.load("best").id, store.report("best")["created"]) == (run.id, created)
+    assert not list(store.root.glob("*/*mine.*[!k]"))  # all but its lock
+
+
+def test_predictions_of_another_run_are_refused(store):
+    for name in ("mine", "other"):
+        train(PLAIN, name)
+    shutil.copy(store.path("other", "predictions"), store.path("mine", "predictions"))
+    with pytest.raises(InputError, match="belong to another run"):
+        store.load("mine")
+
+
+@given(st.binary(), st.binary(), st.booleans())
+def test_a_file_is_whole_or_untouched(tmp_path, old, new, fails):
+    def write(file):
+        file.write(new)
+        if fails:
+            raise KeyboardInterrupt
+
+    (path := tmp_path / "file").write_bytes(old)
+    with suppress(KeyboardInterrupt):
+        write_whole(path, write)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [old if fails else new]
+
+
+def test_writing_keeps_links_and_permissions_and_replaces_no_pipe(tmp_path):
+    (file := tmp_path / "file").touch(0o600)
+    (link := tmp_path / "link").symlink_to(file)
+    write_whole(link, b"new")
+    assert link.is_symlink() and (file.read_bytes(), file.stat().st_mode & 0o777) == (b"new", 0o600)
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OSError, match="not a regular file"):
+        write_whole(tmp_path / "pipe", b"new")
 
 
 def test_a_damaged_report_is_named_and_passed_over(stocked):

@@ -37,6 +37,7 @@ Folder = Annotated[Path | None, Option("--artifacts", metavar="DIR", help="Where
 Name = Annotated[str | None, Option(help="The run's name, in place of the usual one.")]
 Preset = Annotated[str, Option(help=f"The recipe to start from: {', '.join(PRESETS)}.")]
 ModelName = Annotated[str, Option("--model", help="A preset, or the name of a trained run.")]
+RunName = Annotated[str, Argument(metavar="RUN", help="A name that `runs` lists.")]
 Folds = Annotated[int, Option(min=2, help="Folds of stratified K-fold.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 
@@ -105,7 +106,7 @@ def predict(
     paths: Annotated[
         list[Path],
         Argument(
-            metavar="PATH...", readable=False, help="Pictures, folders, or CSV, NPZ or IDX files."
+            metavar="PATH...", readable=False, help="Pictures, folders, ZIPs, or files of arrays."
         ),
     ],
     as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
@@ -246,6 +247,41 @@ def sweep(
     _show(run, store)
 
 
+@app.command()
+def runs(artifacts: Folder = None) -> None:
+    """List the stored runs, newest first."""
+    with session(show_progress=False):
+        from mnist_express.cli.runs import listed
+
+        reports, problems = _store(artifacts).reports()
+        for line in listed(reports):
+            print(printable(line))
+        for problem in problems:
+            complain(f"Passed over: {problem}")
+
+
+@app.command()
+def remove(run: RunName, artifacts: Folder = None) -> None:
+    """Delete a run, with its model."""
+    with session(show_progress=False):
+        _store(artifacts, run).remove(run)
+        print(f"Removed {run}.")
+
+
+@app.command()
+def share(
+    run: RunName,
+    off: Annotated[bool, Option("--off", help="Stop sharing it.")] = False,
+    artifacts: Folder = None,
+) -> None:
+    """Let the app's visitors open a run. Runs on the built-in data sets are open already."""
+    with session(show_progress=False):
+        from mnist_express.manage import share
+
+        share(_store(artifacts, run), run, shared=not off)
+        print(f"Visitors {'cannot' if off else 'can'} open {run} and its pictures.")
+
+
 def _given(settings: dict[str, str | None]) -> dict[str, str]:
     return {name: text for name, text in settings.items() if text is not None}
 
@@ -255,17 +291,24 @@ def _recipe(preset: str, settings: dict[str, str | None]) -> Recipe:
         return preset_recipe(preset).with_texts(**_given(settings))
 
 
+def _store(folder: Path | None, name: str | None = None) -> "Artifacts":
+    """The artifacts folder, once it is clear that `name` could be in it."""
+    from mnist_express.artifacts import Artifacts, check_name
+
+    if name is not None:
+        with wrong_call():
+            check_name(name)
+    return Artifacts(folder or _shared["folder"])
+
+
 def _destination(
     folder: Path | None, name: str | None, kind: str, recipe: Recipe | None = None
 ) -> "Artifacts":
     """Find out before any work whether the run could be stored."""
-    from mnist_express.artifacts import Artifacts, check_name
     from mnist_express.naming import check_given_name
 
-    store = Artifacts(folder or _shared["folder"])
+    store = _store(folder, name or None)
     if name:
-        with wrong_call():
-            check_name(name)
         check_given_name(store, name, kind, recipe)
     with store.writing():
         return store
@@ -274,8 +317,9 @@ def _destination(
 def _show(run: "Run", store: "Artifacts", threshold: float = 0.5) -> None:
     from mnist_express.cli.summary import describe
 
-    for line in describe(run, store, threshold):
-        print(printable(line))
+    with session(show_progress=False):
+        for line in describe(run, store, threshold):
+            print(printable(line))
     for problem in run.about.get("problems", []):
         complain(problem)
     if run.about.get("problems"):

@@ -3,26 +3,34 @@
 import csv
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mnist_express.batch import read_all
 from mnist_express.cli.terminal import complain, printable
 from mnist_express.data.datasets import array_parts, holds_arrays, open_files
-from mnist_express.data.files import walk
+from mnist_express.data.files import local_files, walk
 from mnist_express.errors import InputError, about, explained
 from mnist_express.model import Model
 from mnist_express.progress import Progress
 from mnist_express.reading import Reading
 from mnist_express.spreadsheet import as_text_cell
+from mnist_express.whole_file import write_whole
 
 Record = dict[str, Any]
 
 ROWS_AT_ONCE = 2000
+
+
+class _Picture(NamedTuple):
+    path: Path | str  # in a ZIP, a name may be no path
+    open: Callable[[], Path | bytes]
+    share: float = 1  # of a file, for the progress
 
 
 def predict(paths: list[Path], model: Model, form: str, progress: Progress) -> bool:
@@ -41,8 +49,9 @@ def predict(paths: list[Path], model: Model, form: str, progress: Progress) -> b
 
 def write_submission(data: Path, model: Model, out: Path, progress: Progress) -> int:
     """Write Kaggle's ImageId,Label file for a file of pictures. Returns its number of rows."""
-    if out.exists() and not out.read_bytes().startswith(b"ImageId,Label"):
-        raise InputError(f"{out} exists and is no submission file. Choose another name.")
+    with explained(f"{out} cannot be opened"):
+        if out.is_file() and not b"ImageId,Label".startswith(out.read_bytes()[:13]):
+            raise InputError(f"{out} exists and is no submission file. Choose another name.")
     with about(data):
         X = _rows(data)
     lines = ["ImageId,Label"]
@@ -51,36 +60,46 @@ def write_submission(data: Path, model: Model, out: Path, progress: Progress) ->
         digits = model.predict(X[start : start + ROWS_AT_ONCE])
         lines += [f"{row},{digit}" for row, digit in enumerate(digits, start + 1)]
     with explained(f"{out} cannot be written"):
-        out.write_text("\n".join(lines) + "\n")
+        write_whole(out, "\n".join([*lines, ""]).encode())
     return len(X)
 
 
-def _records(paths: list[Path], model: Model) -> Iterator[tuple[int, Record]]:
-    done = 0
-    for is_arrays, group in groupby(paths, lambda path: holds_arrays(path) and path.is_file()):
+def _records(paths: list[Path], model: Model) -> Iterator[tuple[float, Record]]:
+    """Each record, and how many files are done before it."""
+    done = 0.0
+    for is_arrays, group in groupby(paths, lambda path: path.is_file() and holds_arrays(path)):
         if is_arrays:
             for path in group:
                 yield from ((done, record) for record in _array_records(path, model))
                 done += 1
             continue
-        for path, reading in read_all(model, _pictures(group), _source):
-            yield done, _record(path, reading)
-            done += 1
+        pictures = (picture for path in group for picture in _pictures(path))
+        for picture, reading in read_all(model, pictures, lambda picture: picture.open()):
+            yield done, _record(picture.path, reading)
+            done += picture.share
 
 
-def _pictures(paths: Iterator[Path]) -> Iterator[Path]:
-    for path in paths:
-        found = walk(path)
-        yield next(found, path)  # an empty folder stands for itself, and gets its error
-        yield from found
+def _pictures(path: Path) -> Iterable[_Picture]:
+    """The pictures in a folder or a ZIP, or the file itself."""
+    try:
+        if path.is_dir():
+            with explained("cannot be opened"):
+                next(path.iterdir(), None)
+        if not (files := local_files(path)):
+            raise InputError("it holds no files")
+    except InputError as error:
+        return [_Picture(path, partial(_refuse, error))]
+    if not path.is_dir() and list(files) == [path.name]:
+        return [_Picture(path, lambda: path)]
+    share = 1 if path.is_dir() else 1 / len(files)
+    return (
+        _Picture(path / name if path.is_dir() else f"{path}/{name}", files[name], share)
+        for name in files
+    )
 
 
-def _source(path: Path) -> Path:
-    if path.is_dir():
-        with explained("cannot be opened"):
-            next(path.iterdir(), None)
-        raise InputError("the folder holds no files")
-    return path
+def _refuse(error: InputError) -> Path:
+    raise error
 
 
 def _array_records(path: Path, model: Model) -> Iterator[Record]:

@@ -36,6 +36,7 @@ def session(*, show_progress: bool = True) -> Iterator[Progress]:
         with _bar() if show_progress and sys.stderr.isatty() else _lines() as progress:
             logging.basicConfig(format="%(message)s", force=True)
             yield progress
+            sys.stdout.flush()
     except InputError as error:
         complain(f"Error: {error}")
         raise typer.Exit(1) from None
@@ -46,7 +47,16 @@ def session(*, show_progress: bool = True) -> Iterator[Progress]:
         complain("Stopped. What was stored before is unchanged.")
         raise typer.Exit(130) from None
     except BrokenPipeError:  # as in `predict . | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
+    except OSError as error:
+        complain(f"Error: {error.filename or 'the output cannot be written'} ({error.strerror})")
+        _drop_output()
+        raise typer.Exit(1) from None
+
+
+def _drop_output() -> None:
+    """Or Python would try to write what is left as it exits, and fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
