@@ -18,6 +18,24 @@ COMMAND = str(Path(sys.executable).with_name("mnist-express"))
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
+NGINX = shutil.which("nginx")
+
+# As little as lets Streamlit's WebSocket through; each test adds its own headers.
+NGINX_SETTINGS = """
+daemon off; master_process off; pid nginx.pid; events {{}}
+http {{
+  access_log off;
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
+  scgi_temp_path .;
+  server {{
+    listen 127.0.0.1:{port};
+    location / {{
+      proxy_pass {url}; proxy_http_version 1.1; proxy_buffering off;
+      proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection upgrade; {headers}
+    }}
+  }}
+}}
+"""
 
 
 def free_port():
@@ -39,7 +57,23 @@ def served(artifacts, script=None):
         "MNIST_EXPRESS_OWNER": "",
     }
     folder = Path(script).parent if script else None
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, cwd=folder)
+    with _running(command, port, env=environment, cwd=folder) as process:
+        yield f"http://127.0.0.1:{port}", process
+
+
+@contextmanager
+def proxied(url, folder, headers):
+    """Yield the URL of an nginx in front of `url`."""
+    port, settings = free_port(), folder / "nginx.conf"
+    lines = "".join(f"proxy_set_header {name} {value};" for name, value in headers.items())
+    settings.write_text(NGINX_SETTINGS.format(port=port, url=url, headers=lines))
+    with _running([NGINX, "-p", folder, "-c", settings, "-e", "stderr"], port):
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def _running(command, port, **options):
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
     try:
         for _ in range(300):
             with suppress(OSError), closing(HTTPConnection("127.0.0.1", port, timeout=5)) as probe:
@@ -47,7 +81,7 @@ def served(artifacts, script=None):
                 if probe.getresponse().status == 200:
                     break
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}", process
+        yield process
     finally:
         process.kill()
         process.wait()
@@ -80,7 +114,7 @@ def visit(page, url):
 def link_to(page, title):
     """A page's link in the navigation, with its menu opened."""
     if title not in ("Draw", "Read", "Errors"):
-        menu = "Improve" if title in ("Train", "Your samples") else "Analyse"
+        menu = "Improve" if title in ("Train", "Your samples", "Runs") else "Analyse"
         page.get_by_text(menu, exact=True).filter(visible=True).first.click()
     return page.locator("a[href]").filter(has_text=title, visible=True).first
 

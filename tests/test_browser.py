@@ -11,18 +11,24 @@ import pytest
 from playwright.sync_api import expect
 
 from mnist_express.artifacts import Artifacts
+from mnist_express.manage import share
+from mnist_express.publish import publish
+from mnist_express.samples import stored_samples
 from tests import driver
-from tests.drawings import STROKES, drawn, saved
+from tests.drawings import STROKES, drawn, ink_of, saved
 from tests.driver import answer, draw, expect_answer, link_to, settle, visit
 from tests.test_data_files import zipped
+from tests.test_names import predictions
+
+
+def need(program, name):
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name} on the PATH")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not driver.CHROMIUM:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "needs Chromium or Chrome on the PATH"
-        )
+    need(driver.CHROMIUM, "Chromium or Chrome")
     with driver.chromium() as browser:
         yield browser
 
@@ -138,6 +144,19 @@ def test_the_owners_correction_is_stored_and_can_be_deleted(page, url, folder):
     assert not list(folder.glob("samples/*/*.png"))
 
 
+def test_a_double_click_deletes_one_sample_and_undo_brings_it_back(page, url, folder):
+    for digit in "234":
+        stored_samples(folder).add(ink_of(digit), int(digit))
+    box = visit(page, f"{url}/samples").get_by_role("button", name="Delete it").bounding_box()
+    for _ in range(2):  # the second click comes after the page has been drawn again
+        page.mouse.click(box["x"] + 20, box["y"] + 15)
+        settle(page)
+    expect(page.locator(".mx-tile")).to_have_text(["3", "4"])
+    page.get_by_role("button", name="Bring back the deleted 2").click()
+    expect(page.locator(".mx-tile")).to_have_text(["2", "3", "4"])
+    shutil.rmtree(folder / "samples")
+
+
 def test_read_uploads(page, url):
     files = {
         "good.png": saved(drawn("047")),
@@ -242,6 +261,34 @@ def test_an_uploaded_data_set_becomes_a_run(page, url):
     upload(visit(page, f"{url}/data"), {"mine.zip": zipped({"2/a.png": saved(drawn("7"))})})
     press(page, "Score")
     expect(page.get_by_label("true 2, predicted 7")).to_have_text("1")
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{}, {"Host": "$http_host"}, {"Host": "$host", "X-Forwarded-For": "$remote_addr"}],
+    ids=["silent", "passing the host on", "announced"],
+)
+def test_behind_nginx_only_shared_runs_are_seen(page, url, folder, tmp_path, headers):
+    need(driver.NGINX, "nginx")
+    store = Artifacts(folder)
+    for name in ("secret", "offered"):
+        publish(predictions(name, "cat,dog"), store)
+    share(store, "offered")
+    expect(visit(page, f"{url}/runs").locator(".mx-table")).to_contain_text("secret")
+    with driver.proxied(url, tmp_path, headers) as outside:
+        expect(visit(page, f"{outside}/runs").locator(".mx-table")).to_contain_text("offered")
+        expect(page.locator("body")).not_to_contain_text(re.compile("secret|Remove"))
+        visit(page, f"{outside}/errors?run=secret")
+        expect(page.get_by_text("There is no run secret here")).to_be_visible()
+        expect(page.get_by_label("true cat, predicted dog")).to_have_count(0)
+
+
+def test_labels_stay_text_in_the_matrix(page, url, folder):
+    label = "<img src=x id=injected>"
+    publish(predictions("marked-up", f"{label},b' id='injected"), Artifacts(folder))
+    visit(page, f"{url}/errors?run=marked-up")
+    expect(page.locator(".mx-matrix th").filter(has_text="<im")).to_have_count(2)
+    expect(page.locator("#injected, .mx-matrix img")).to_have_count(0)
 
 
 def test_visitors_leave_nothing_and_see_nothing_of_each_other(browser, page, stocked):

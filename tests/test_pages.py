@@ -1,23 +1,30 @@
 """Every page under AppTest. What needs a mouse is in test_browser.py."""
 
 import base64
+import json
 import shutil
+import tomllib
 from dataclasses import replace
 from pathlib import Path
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 from streamlit.testing.v1 import AppTest
 
+from mnist_express import InputError, load_run
 from mnist_express.artifacts import Artifacts
 from mnist_express.import_predictions import import_predictions
+from mnist_express.manage import rename, share
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.train import train
-from mnist_express.ui import markup, session
+from mnist_express.ui import access, markup, session
+from mnist_express.ui.jobs import Job
 from mnist_express.ui.navigation import SECTIONS
-from tests.drawings import ink_of, saved
+from tests.drawings import folder_of, ink_of, saved
+from tests.test_names import predictions
 
 ROOT = Path(__file__).parents[1]
 ANALYSES = ["errors", "scores", "confidence", "map", "compare", "labels"]
@@ -39,6 +46,8 @@ def many_runs(trained, tmp_path_factory):
         publish(import_predictions(text.encode(), name, name), store)
     train(replace(PRESETS["pca"], classifier="mlp", epochs=3), "net", store)
     train(replace(PRESETS["pca"], families=3), "tree", store)
+    for name in store.names():
+        share(store, name)
     return store
 
 
@@ -51,7 +60,10 @@ def opened(page, **query):
 
 
 def text_of(app):
-    return " ".join(element.proto.body for element in app.get("html"))
+    """All the HTML of a page, with that of its clickable parts."""
+    parts = [element.proto.body for element in app.get("html")]
+    clickable = [element.proto for element in app.get("bidi_component")]
+    return " ".join(parts + [str(json.loads(part.json)) for part in clickable if part.json])
 
 
 @pytest.mark.parametrize(
@@ -69,6 +81,12 @@ def test_analyses_show_every_kind_of_run(many_runs, monkeypatch, run):
         app = opened(page, run=run, before="plain")
         assert not app.error and not app.warning
         assert "<img src=x" not in text_of(app) and "nan" not in text_of(app).split("base64")[0]
+
+
+def test_labels_are_escaped_in_the_matrix(many_runs, monkeypatch):
+    monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(many_runs.root))
+    matrix = text_of(opened("errors", run="html")).split('class="mx-matrix"')[1]
+    assert "&lt;img src=x&gt;" in matrix and "<img src=x" not in matrix
 
 
 def test_errors_leads_with_the_answer(stocked):
@@ -118,21 +136,98 @@ def test_train_refuses_an_impossible_recipe_and_visitors(stocked, monkeypatch):
     assert "only 290 features" in app.error[0].value and not app.button
 
 
+def asking(address, **more):
+    return {"Host": address, "Origin": f"http://{address}", **more}
+
+
 @pytest.mark.parametrize(
     ("mode", "headers", "owner"),
     [
-        ("local", {"Host": "127.0.0.1:8501"}, True),
-        ("local", {"Host": "[::1]:8501"}, True),
-        ("local", {"Host": "digits.example"}, False),
-        ("local", {"Host": "localhost", "X-Forwarded-For": "someone"}, False),
-        ("", {"Host": "localhost"}, False),
-        ("everyone", {"Host": "digits.example"}, True),
+        ("local", asking("127.0.0.1:8501"), True),
+        ("local", asking("localhost:8501"), True),
+        ("local", asking("[::1]:8501"), True),
+        ("local", asking("digits.example:8501"), False),
+        ("local", asking("192.0.2.7:8501"), False),
+        ("local", asking("localhost:8080"), False),
+        ("local", asking("localhost:port"), False),
+        ("local", asking("localhost:8501", Origin="http://digits.example"), False),
+        ("local", asking("localhost:8501", Forwarded="for=someone"), False),
+        ("local", {"Host": "localhost:8501"}, False),
+        ("", asking("localhost:8501"), False),
+        ("everyone", asking("digits.example"), True),
     ],
 )
 def test_who_is_the_owner(monkeypatch, mode, headers, owner):
     monkeypatch.setenv("MNIST_EXPRESS_OWNER", mode)
     monkeypatch.setattr("streamlit.context", SimpleNamespace(headers=headers))
-    assert session.is_owner() == owner
+    assert access.is_owner() == owner
+
+
+def test_a_visitor_gets_no_private_model_by_any_way(stocked, tmp_path):
+    folder = folder_of(tmp_path / "mine", "27" * 5)
+    run = train(replace(PRESETS["plain"], dataset=str(folder)), "private")
+    scored = replace(run, about={"data": "mine", "model": "private", "model_id": run.id})
+    stocked.path("damaged", "report").write_text("{")
+    assert session.run_names() == (["express", "pca", "plain"], [])
+    assert session.model_names(False) == ["express", "pca", "plain"]
+    for name in ("private", "damaged", "missing"):
+        for use in (session.run, session.model):
+            with pytest.raises(InputError, match=rf"^There is no run {name} here\.$"):
+                use(name)
+    assert session.own_model(replace(scored, kind="evaluate")) is None
+    rename(stocked, "private", "public")
+    share(stocked, "public")
+    assert session.own_model(replace(scored, kind="evaluate")).name == "public"
+
+
+def press(app, label):
+    return next(button for button in app.button if button.label == label).click().run()
+
+
+def test_a_run_is_renamed_and_removed_and_both_are_undone(store, monkeypatch):
+    monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
+    run = publish(predictions("pets", "cat,dog"), store)
+    app = opened("runs").selectbox[0].select("pets").run()
+    app.text_input[0].set_value("../x")
+    assert "cannot name a run" in press(app, "Rename").error[0].value
+    app.text_input[0].set_value("animals")
+    press(app, "Rename").toggle[0].set_value(True).run()
+    assert store.names() == ["animals"] and store.report("animals")["shared"]
+    assert press(app, "Remove").selectbox[0].value is None and store.names() == []
+    press(press(app, "Undo"), "Undo")
+    assert store.names() == ["pets"] and store.load("pets").id == run.id
+
+
+def test_train_can_start_again_after_any_failure(monkeypatch):
+    monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
+    monkeypatch.setattr("mnist_express.train.train", lambda *a, **k: 1 / 0)
+    app = press(opened("train"), "Start")
+    assert "ZeroDivisionError" in app.error[0].value and not app.exception
+    assert not app.button[0].disabled and not app.run().error
+
+
+def test_values_of_k_may_be_typed_with_spaces():
+    app = opened("train").button_group[-1].set_value("Sweep").run()
+    next(box for box in app.text_input if box.label == "Values of k").set_value("1 3 5").run()
+    assert "--k 1,3,5 " in app.code[0].value
+
+
+def test_a_job_that_has_the_turn_can_train_what_a_waiting_job_will(store):
+    has_turn, rival_waits = Event(), Event()
+
+    def sweep(progress):
+        progress("Fit 1 of 5", 0)
+        has_turn.set()
+        rival_waits.wait()
+        return train(PRESETS["plain"], "plain", store, progress)
+
+    def rebuild(progress):
+        return load_run("plain", store, progress=lambda *at: (rival_waits.set(), progress(*at)))
+
+    first = Job(sweep)
+    has_turn.wait()
+    second = Job(rebuild)
+    assert first.future.result(20).id == second.future.result(20).id
 
 
 def test_both_entries_have_the_same_settings():
@@ -140,6 +235,7 @@ def test_both_entries_have_the_same_settings():
         folder / ".streamlit/config.toml" for folder in (ROOT / "mnist_express/ui", ROOT)
     )
     assert ours.read_text() == hosted.read_text()
+    assert tomllib.loads(ours.read_text())["browser"]["serverAddress"]  # or our IP is looked up
 
 
 @pytest.mark.parametrize(

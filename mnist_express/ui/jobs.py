@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 import streamlit as st
 
+from mnist_express.errors import InputError
 from mnist_express.progress import Progress
 
 Result = TypeVar("Result")
@@ -41,6 +42,8 @@ class Job(Generic[Result]):
 
         try:
             self.future.set_result(work(report))
+        except MemoryError:
+            self.future.set_exception(InputError("Out of memory. Try less data, or fewer copies."))
         except Exception as error:
             self.future.set_exception(error)
         finally:

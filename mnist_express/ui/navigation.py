@@ -19,7 +19,7 @@ SECTIONS = {
         "labels": "Labels",
         "data": "Your data",
     },
-    "Improve": {"train": "Train", "samples": "Your samples"},
+    "Improve": {"train": "Train", "samples": "Your samples", "runs": "Runs"},
 }
 
 
@@ -39,7 +39,10 @@ def show() -> None:
         for section, titles in SECTIONS.items()
     }
     page = st.navigation(pages, position="top")
-    from mnist_express.ui.widgets import explaining  # after the frame is up: the import is slow
+    from mnist_express.ui.markup import plain  # after the frame is up: these imports are slow
+    from mnist_express.ui.widgets import explaining
 
+    if notice := st.session_state.pop("notice", None):
+        st.toast(plain(notice), duration="long")
     with explaining():
         page.run()

@@ -1,11 +1,11 @@
-"""What a browser tab may do, and the models, runs and samples that it sees."""
+"""The models, runs and samples that a browser tab sees."""
 
-import os
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -15,12 +15,14 @@ from mnist_express.artifacts import Artifacts
 from mnist_express.catalog import load_model, load_run
 from mnist_express.errors import InputError
 from mnist_express.model import Model
+from mnist_express.naming import free_name, same_work, shortened
 from mnist_express.progress import Progress
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.run import KINDS_WITH_A_MODEL, Run
 from mnist_express.samples import Samples, stored_samples
 from mnist_express.table_cache import cached_table
+from mnist_express.ui.access import check_visible, is_owner, visible_reports
 from mnist_express.ui.jobs import once
 
 Result = TypeVar("Result")
@@ -31,15 +33,6 @@ _models: dict[Path, tuple[int, Model]] = {}
 _analyses: WeakKeyDictionary[Run, dict[Any, Any]] = WeakKeyDictionary()
 
 
-def is_owner() -> bool:
-    """A request that came through a proxy, or under a foreign name, is a visitor's."""
-    mode, headers = os.environ.get("MNIST_EXPRESS_OWNER"), st.context.headers
-    host = urlsplit("//" + headers.get("Host", "localhost")).hostname or ""
-    proxied = any(name in headers for name in ("X-Forwarded-For", "Forwarded", "X-Real-Ip"))
-    local = host in ("localhost", "::1") or host.replace(".", "").isdigit()
-    return mode == "everyone" or (mode == "local" and local and not proxied)
-
-
 def samples() -> Samples:
     if is_owner():
         return _stored_samples(Artifacts().root)
@@ -48,6 +41,7 @@ def samples() -> Samples:
 
 def model(name: str = "express") -> Model:
     """A stored model without lessons, trained or rebuilt if need be, and shared by all tabs."""
+    check_visible(name)  # its neighbours are its training data
     store = Artifacts()
     report = store.path(name, "report")
 
@@ -65,16 +59,16 @@ def model(name: str = "express") -> Model:
     if loaded is not None and loaded_at == version():
         return loaded
     title = "Loading the model" if version() else "Training the model, this once"
-    return once(report, title, load)
+    loaded = once(report, title, load)
+    check_visible(name)  # it may have been replaced meanwhile
+    return loaded
 
 
 def model_names(for_pictures: bool) -> list[str]:
     """A model of the blocky 8×8 digits cannot read pictures."""
     names = ["express"]
-    for name, report in Artifacts().reports()[0].items():
-        blocky = (
-            isinstance(report.get("recipe"), dict) and report["recipe"].get("dataset") == "digits"
-        )
+    for name, report in visible_reports()[0].items():
+        blocky = report["data_hash"] == "digits"
         if report["kind"] in KINDS_WITH_A_MODEL and not (for_pictures and blocky):
             names.append(name)
     return list(dict.fromkeys(names))
@@ -82,26 +76,25 @@ def model_names(for_pictures: bool) -> list[str]:
 
 def own_model(run: Run) -> Model | None:
     """The model that made a run's predictions, if it is still there."""
-    name = run.about.get("model")
-    try:
+    with suppress(InputError):  # its data is gone; the run's own predictions still open
         if run.kind in KINDS_WITH_A_MODEL:
             return model(run.name)
-        if name and Artifacts().report(name)["id"] == run.about.get("model_id"):
-            return model(name)
-    except InputError:
-        pass  # its data is gone; the run's own predictions still open
+        for name, report in visible_reports()[0].items():
+            if report["id"] == run.about.get("model_id"):
+                return model(name)
     return None
 
 
 def run_names() -> tuple[list[str], list[str]]:
     """The names of this tab's runs and the stored ones, and a line for each that is damaged."""
-    reports, problems = Artifacts().reports()
+    reports, problems = visible_reports()
     return list(dict.fromkeys(["express", *reversed(_own_runs()), *reports])), problems
 
 
 def run(name: str) -> Run:
     if name in _own_runs():
         return _own_runs()[name]
+    check_visible(name)
     store = Artifacts()
     if name in PRESETS and not store.has(name):
         make_room()
@@ -110,19 +103,30 @@ def run(name: str) -> Run:
             f"Training {name}, this once",
             lambda p: load_run(name, store, progress=p),
         )
-    return _stored_run(store.root, name, store.report(name)["id"])
+    loaded = _stored_run(store.root, name, store.report(name)["id"])
+    check_visible(name)  # it may have been replaced meanwhile
+    return loaded
 
 
-def keep(new: Run) -> None:
-    """Store the owner's run. A visitor's stays with the tab."""
+def keep(new: Run) -> Run:
+    """Store the owner's run under a name like its own. A visitor's stays with the tab."""
     if is_owner():
-        publish(new, Artifacts())
-        return
+        return announced(publish(new, Artifacts(), derived=True))
     runs = _own_runs()
-    runs.pop(new.name, None)
-    runs[new.name] = new
+    repeated = (name for name, old in runs.items() if same_work(old, new))
+    name = next(repeated, None) or free_name(shortened(new.name), run_names()[0])
+    runs.pop(name, None)
+    runs[name] = replace(new, name=name)
     if len(runs) > VISITOR_RUNS:
-        del runs[next(iter(runs))]
+        del runs[oldest := next(iter(runs))]
+        st.session_state.notice = f"A tab keeps {VISITOR_RUNS} runs, so {oldest} made room."
+    return runs[name]
+
+
+def announced(stored: Run) -> Run:
+    """Have the next page say what storing a run did to the names."""
+    st.session_state.notice = stored.notice
+    return stored
 
 
 def analysed(analysis: Callable[..., Result], of: Run, *arguments: Any) -> Result:

@@ -1,5 +1,6 @@
 """Change the recipe, then train it, validate it or sweep over it."""
 
+import logging
 import shlex
 from collections.abc import Callable
 from typing import Any
@@ -10,12 +11,13 @@ from mnist_express.artifacts import Artifacts
 from mnist_express.errors import InputError
 from mnist_express.progress import Progress
 from mnist_express.publish import publish
-from mnist_express.recipe import PRESETS, Recipe, command, grid_from, run_name
+from mnist_express.recipe import PRESETS, Recipe, command, grid_from, listed, run_name
 from mnist_express.run import Run
 from mnist_express.sweep import sweep
 from mnist_express.train import train
 from mnist_express.ui import session
 from mnist_express.ui.jobs import Job
+from mnist_express.ui.markup import plain
 from mnist_express.ui.navigation import page_file
 from mnist_express.ui.recipe_form import recipe_form
 from mnist_express.ui.widgets import explaining
@@ -57,7 +59,7 @@ def plan_sweep(name: str, recipe: Recipe) -> Plan:
     typed = {
         key: st.text_input(label, usual.get(key, ""), width=200) for key, label in labels.items()
     }
-    lists = {key: text.replace(" ", "") for key, text in typed.items() if text.strip()}
+    lists = {key: ",".join(listed(text)) for key, text in typed.items() if text.strip()}
     folds = st.number_input("Folds", 2, 100, 5, width=160)
     base, grid = grid_from(recipe, lists)
     options = [word for key, text in lists.items() for word in (f"--{key}", text)]
@@ -72,7 +74,7 @@ def plan_sweep(name: str, recipe: Recipe) -> Plan:
 def previous_run(run: Run, preset: str) -> str | None:
     """The latest other run on the same samples, or else the preset that was changed."""
     for name, report in store.reports()[0].items():
-        same = report["about"]["data"] == run.about["data"] and report.get("samples") == len(run)
+        same = (report["data_hash"], report["samples"]) == (run.data_hash, len(run))
         if same and name != run.name:
             return name
     return preset if preset != run.name and run.kind != "validate" else None
@@ -103,14 +105,21 @@ with explaining():
         session.make_room()
         state.training = Job(work), preset
 
+if message := state.pop("training_error", None):
+    st.error(message)
 if "training" in state:
     job, started_from = state.training
     try:
         run = job.result("Working")
-    except InputError:
+    except Exception as error:
+        if not isinstance(error, InputError):
+            logging.getLogger("mnist_express").exception("Training failed")
+            error = InputError(f"Training failed ({type(error).__name__}: {error}).")
         del state.training
-        raise
+        state.training_error = plain(error)
+        st.rerun()  # with Start enabled again
     del state.training
+    session.announced(run)
     if before := previous_run(run, started_from):
         st.switch_page(page_file("compare"), query_params={"run": run.name, "before": before})
     st.switch_page(page_file("scores"), query_params={"run": run.name})

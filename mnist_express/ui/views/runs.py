@@ -1,0 +1,108 @@
+"""The stored runs, to rename, share and remove."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from mnist_express.analysis.report import counted
+from mnist_express.artifacts import Artifacts
+from mnist_express.manage import rename, restore, share
+from mnist_express.recipe import PRESETS
+from mnist_express.run_list import run_list
+from mnist_express.ui.access import is_owner, visible_reports
+from mnist_express.ui.markup import plain
+from mnist_express.ui.navigation import page_file
+from mnist_express.ui.widgets import explaining, lead, table
+
+state, store = st.session_state, Artifacts()
+changes: list[tuple[str, Callable[[], None]]] = state.setdefault("run_changes", [])  # to undo
+
+
+def refuse(message: str) -> None:
+    state.refusal = message
+
+
+def move(name: str, new_name: str) -> None:
+    rename(store, name, new_name)
+    state.managed_run = new_name
+
+
+@explaining(refuse)
+def on_rename(name: str) -> None:
+    if (new_name := state[f"new_name_{name}"].strip()) != name and store.has(name):
+        move(name, new_name)
+        changes.append((f"Renamed {name} to {new_name}.", partial(move, new_name, name)))
+
+
+@explaining(refuse)
+def on_remove(name: str) -> None:
+    if store.has(name):  # not after a double click
+        with store.writing():
+            contents = store.contents(name)
+            store.remove(name)
+        changes.append((f"Removed {name}.", partial(restore, store, *contents)))
+    state.managed_run = None
+
+
+@explaining(refuse)
+def on_share(name: str, shared: bool) -> None:
+    share(store, name, shared=shared)
+
+
+@explaining(refuse)
+def on_undo(count: int) -> None:
+    if len(changes) == count:
+        changes[-1][1]()
+        changes.pop()
+
+
+def controls(name: str | None) -> None:
+    """They stay in place without a run, so that a second click meets a disabled button."""
+    shared = bool(name and reports[name]["shared"])
+    with st.form("rename", border=False).container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Name", name or "", key=f"new_name_{name}", disabled=not name)
+        st.form_submit_button("Rename", on_click=on_rename, args=(name,), disabled=not name)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        state.run_is_shared = shared
+        st.toggle(
+            "Visitors may open it",
+            key="run_is_shared",
+            help="They see its pictures and file names, and a model's training samples.",
+            on_change=on_share,
+            args=(name, not shared),
+            disabled=not name or name in PRESETS,
+        )
+        st.button(
+            "Remove", on_click=on_remove, args=(name,), icon=":material/delete:", disabled=not name
+        )
+        if name:
+            st.page_link(page_file("errors"), label="See its errors", query_params={"run": name})
+
+
+st.title("Your runs" if is_owner() else "Shared runs", anchor=False)
+reports, problems = visible_reports()
+if not reports:
+    lead("No runs yet.", "Train a model, or bring your own data or predictions.")
+elif is_owner():
+    open_to_all = sum(report["shared"] for report in reports.values())
+    lead(f"You have {counted(len(reports), 'run')}.", f"Visitors may open {open_to_all:,}.")
+else:
+    lead(f"You may open {counted(len(reports), 'run')}.", "Only the owner can change them.")
+for problem in problems:
+    st.warning(f"Passed over: {plain(problem)}")
+
+if is_owner() and (reports or changes):
+    with st.container(border=True, width=640):
+        if state.get("managed_run") not in reports:
+            state.managed_run = None
+        about = "Choose one to rename, share or remove"
+        controls(st.selectbox("Run", list(reports), None, key="managed_run", placeholder=about))
+        if refusal := state.pop("refusal", None):
+            st.error(refusal)
+        if changes:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(plain(changes[-1][0]))
+                st.button("Undo", on_click=on_undo, args=(len(changes),), icon=":material/undo:")
+if reports:
+    table(run_list(reports), "runs")
