@@ -2,37 +2,36 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 
-from mnist_express.imaging.decode import Picture, Source, decode
-from mnist_express.imaging.ink import find_ink
-from mnist_express.imaging.marks import Mark
-from mnist_express.imaging.segment import Glyph, segment
-from mnist_express.preprocessing import SIDE, to_bytes, to_canonical_X
-from mnist_express.reading import BLANK, BY_DOUBT, Digit, Neighbor, Reading, Status
-from mnist_express.recognition.calibration import FLOOR
+from mnist_express.imaging.characters import Character
+from mnist_express.imaging.decode import Source, decode
+from mnist_express.imaging.finder import Writing, find_writing
+from mnist_express.imaging.network import DIGITS, OTHER
+from mnist_express.preprocessing import SIDE, to_digits
+from mnist_express.reading import BLANK, Digit, Neighbor, Reading, Status, lone_reading
+from mnist_express.recognition.calibration import FLOOR, floored
 from mnist_express.recognition.classifier import Assessment
 from mnist_express.recognition.lessons import Lessons
+from mnist_express.transcribe import Opinion, Opinions, transcribe
 
-SURE = 0.95  # a lower confidence is "unsure"; higher makes `ok` righter and rarer
+# For `express` alone, a digit's probabilities are a product of two experts', with these exponents.
+MODEL_WEIGHT = 0.45
+FINDER_WEIGHT = 0.8
 
 # Strangeness is 1 where a mark is this far from the digits (in typical distances), or this far
 # compared with its distance to letters and shapes.
 FAR = 2.1
 NEARER_TO_OTHERS = 0.95
-USUAL = 0.5  # the strangeness of most digits
-ODD = 0.86  # from here on a mark is at best "unsure"
-CLEARLY_NO_DIGIT = 1.15  # from here on it becomes "?" within a number
-
-
-class _Verdict(NamedTuple):
-    probabilities: np.ndarray
-    strangeness: np.ndarray
-    to_others: np.ndarray
+ODD = 0.86  # from here on a mark is more likely no digit than the finder says
+STRANGENESS_WEIGHT = 6.0  # by so many logits for each unit
+TAUGHT = 0.8  # a mark this near to a taught sample is a digit, whatever it looks like
+SURE = 0.95  # a row of an array that is less likely than this is "unsure"
 
 
 class Model:
@@ -46,35 +45,37 @@ class Model:
 
     def read(self, source: Source) -> Reading:
         """Read the digits in a picture: a path, bytes, a PIL image or an array."""
-        picture = decode(source)
-        return self.read_ink(find_ink(picture), picture)
+        return self.read_writing(find_writing(decode(source)))
 
-    def read_ink(self, ink: np.ndarray, picture: Picture) -> Reading:
-        """The second half of `read`, for those who want to see the ink too."""
-        glyphs = segment(ink, self._misfit)
-        if not glyphs:
-            return BLANK
-        X = np.array([glyph.mark.canonical for glyph in glyphs])
-        zoom = np.tile(np.divide(picture.size, ink.shape[::-1]), 2)
-        digits = [
-            _digit(glyph, seen, probabilities, strangeness, zoom, alone=len(glyphs) == 1)
-            for glyph, seen, probabilities, strangeness in zip(
-                glyphs, X, *self._judge(X)[:2], strict=True
-            )
-        ]
-        text = "".join(g.before + d.character for g, d in zip(glyphs, digits, strict=True))
-        return Reading(text, max((digit.status for digit in digits), key=BY_DOUBT.index), digits)
+    def read_writing(self, writing: Writing) -> Reading:
+        """The second half of `read`, for those who want to see what the finder found."""
+        return transcribe(writing, self.opinions(writing.characters))
+
+    def opinions(self, characters: list[Character]) -> Opinions:
+        """What each mark is. The finder says whether it is a digit, and the model which one."""
+        if not characters:
+            return {}
+        classes = np.array([character.classes for character in characters])
+        Z = self.embed(np.array([character.canonical for character in characters]))
+        assessment = self._assess_untaught(Z)
+        digits, is_digit = assessment.probabilities, classes[:, : len(DIGITS)].sum(axis=1)
+        kinds = np.c_[is_digit, classes[:, len(DIGITS) :]]
+        if self.name == "express":
+            seen = np.log(classes[:, : len(DIGITS)])
+            digits = floored(softmax(MODEL_WEIGHT * np.log(digits) + FINDER_WEIGHT * seen, axis=1))
+            oddness = np.clip(self._strangeness(Z, assessment) - ODD, -0.25, 0.5)
+            kinds[:, 0] /= np.exp(STRANGENESS_WEIGHT * oddness)
+        kinds[self._to_lessons(Z).min(axis=1, initial=np.inf) < TAUGHT, 1:] = FLOOR
+        kinds /= kinds.sum(axis=1, keepdims=True)
+        digits = self._swayed(digits, Z, assessment)
+        classes = np.c_[digits * kinds[:, :1], kinds[:, 1:]]
+        return dict(zip(characters, map(Opinion, digits, classes), strict=True))
 
     def read_canonical(self, X: np.ndarray) -> list[Reading]:
         """A reading for each of the canonical digits `(n, 784)`, which enter untouched."""
-        readings = []
-        for picture, probabilities, strangeness in zip(X, *self._judge(X)[:2], strict=True):
-            glyph = Glyph(Mark(0, 0, picture.reshape(SIDE, SIDE)))
-            digit = _digit(glyph, picture, probabilities, strangeness, np.ones(4), alone=True)
-            readings.append(
-                Reading(digit.character, digit.status, [digit]) if picture.any() else BLANK
-            )
-        return readings
+        assessment = self.assess(Z := self.embed(X))
+        judged = zip(X, assessment.probabilities, self._strangeness(Z, assessment), strict=True)
+        return [_row_reading(*row) for row in judged]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The digit for each row of `X`: `(n, 784)`, 0 to 255 or 0 to 1, ink bright."""
@@ -82,7 +83,7 @@ class Model:
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Calibrated probabilities `(n, 10)` for canonical digits."""
-        X = to_bytes(to_canonical_X(X))
+        X = to_digits(X)
         return self.assess(self.embed(X)).probabilities if len(X) else np.empty((0, 10))
 
     def embed(self, X: np.ndarray) -> np.ndarray:
@@ -93,12 +94,8 @@ class Model:
 
     def assess(self, Z: np.ndarray) -> Assessment:
         """Assess embedded digits, with a probability for each of the ten and the lessons' say."""
-        assessment = self.classifier.assess(Z)
-        probabilities = all_ten(assessment.probabilities, self.classifier.classes_)
-        if len(self.lessons.labels):
-            probabilities = self.lessons.sway(
-                probabilities, assessment.distance, self._to_lessons(Z)
-            )
+        assessment = self._assess_untaught(Z)
+        probabilities = self._swayed(assessment.probabilities, Z, assessment)
         return assessment._replace(probabilities=probabilities)
 
     def neighbors(self, picture: np.ndarray) -> list[Neighbor]:
@@ -121,7 +118,7 @@ class Model:
         model = copy(self)
         model.lessons = Lessons.none(self.lessons.points.shape[1])
         if len(labels):
-            X = to_bytes(to_canonical_X(np.array(pictures)))
+            X = to_digits(np.array(pictures))
             Z = self.embed(X)
             model.lessons = Lessons(X, np.array(labels, int), Z, self._knn.assess(Z).distance)
         return model
@@ -137,21 +134,21 @@ class Model:
         label = int(gallery.labels[row])
         return Neighbor(label, float(distance), gallery[row : row + 1][0], gallery.origin(row))
 
-    def _judge(self, X: np.ndarray) -> _Verdict:
-        Z = self.embed(X)
-        assessment = self.assess(Z)
+    def _assess_untaught(self, Z: np.ndarray) -> Assessment:
+        assessment = self.classifier.assess(Z)
+        probabilities = all_ten(assessment.probabilities, self.classifier.classes_)
+        return assessment._replace(probabilities=probabilities)
+
+    def _swayed(self, probabilities: np.ndarray, Z: np.ndarray, own: Assessment) -> np.ndarray:
+        if not len(self.lessons.labels):
+            return probabilities
+        return self.lessons.sway(probabilities, own.distance, self._to_lessons(Z))
+
+    def _strangeness(self, Z: np.ndarray, assessment: Assessment) -> np.ndarray:
         distance = np.minimum(assessment.distance, self._to_lessons(Z).min(axis=1, initial=np.inf))
         to_others = np.partition(self._knn.distances_between(Z, self.pipeline.others_), 3)
         to_others = np.maximum(to_others[:, :3].mean(axis=1), 1e-6)
-        strangeness = np.maximum(distance / FAR, distance / to_others / NEARER_TO_OTHERS)
-        return _Verdict(assessment.probabilities, strangeness, to_others)
-
-    def _misfit(self, X: np.ndarray) -> np.ndarray:
-        """How badly each picture fits a digit or, at a price, a letter."""
-        probabilities, strangeness, to_others = self._judge(X)
-        as_digit = 5 * np.maximum(strangeness - USUAL, 0) - np.log(probabilities.max(axis=1))
-        as_other = 1.0 + 5 * np.maximum(to_others / FAR - USUAL, 0)
-        return np.minimum(as_digit, as_other)
+        return np.maximum(distance / FAR, distance / to_others / NEARER_TO_OTHERS)
 
 
 def all_ten(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -163,26 +160,12 @@ def all_ten(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return ten
 
 
-def _digit(
-    glyph: Glyph,
-    picture: np.ndarray,
-    probabilities: np.ndarray,
-    strangeness: float,
-    zoom: np.ndarray,
-    *,
-    alone: bool,
-) -> Digit:
-    mark, confidence = glyph.mark, float(probabilities.max())
-    refused = glyph.sign or strangeness >= (1 if alone else CLEARLY_NO_DIGIT)
-    doubtful = confidence < SURE or strangeness >= ODD or mark.cut
+def _row_reading(picture: np.ndarray, probabilities: np.ndarray, strangeness: float) -> Reading:
+    if not picture.any():
+        return BLANK
+    confidence, refused = float(probabilities.max()), strangeness >= 1
+    doubtful = confidence < SURE or strangeness >= ODD
     status: Status = "not_a_digit" if refused else "unsure" if doubtful else "ok"
-    left, top, right, bottom = np.array([mark.left, mark.top, mark.right, mark.bottom]) * zoom
-    return Digit(
-        None if refused and not alone else int(probabilities.argmax()),
-        confidence,
-        status,
-        (int(left), int(top), int(np.ceil(right - 1e-6)), int(np.ceil(bottom - 1e-6))),
-        probabilities,
-        picture,
-        mark.ink,
-    )
+    character = OTHER if refused else str(probabilities.argmax())
+    box, ink = (0, 0, SIDE, SIDE), picture.reshape(SIDE, SIDE)
+    return lone_reading(Digit(character, confidence, status, box, probabilities, picture, ink))

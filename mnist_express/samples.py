@@ -17,7 +17,7 @@ from mnist_express.artifacts import Artifacts
 from mnist_express.data.datasets import labelled_pictures
 from mnist_express.data.files import Files, read_file, walk
 from mnist_express.errors import InputError
-from mnist_express.imaging.segment import single_digit
+from mnist_express.imaging.finder import single_digit
 from mnist_express.imaging.thumbnails import thumbnail
 from mnist_express.model import Model
 from mnist_express.whole_file import write_whole

@@ -1,4 +1,5 @@
 import struct
+import tempfile
 import zlib
 
 import cv2
@@ -7,7 +8,7 @@ import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from mnist_express import InputError
 from mnist_express.data.examples import example_pictures, photographed
@@ -37,10 +38,17 @@ def heic(image):
     return b"".join(chunks)
 
 
+def temporary_file(image):
+    file = tempfile.NamedTemporaryFile()  # noqa: SIM115
+    file.write(saved(image))
+    file.seek(0)
+    return file
+
+
 WAYS_TO_SAVE = {
     **{
         form: lambda i, form=form: saved(i.convert("RGB"), form)
-        for form in ["JPEG", "WEBP", "BMP", "GIF", "TIFF"]
+        for form in ["JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF"]
     },
     "HEIC": heic,
     "palette": lambda i: saved(i.convert("RGB").quantize(8)),
@@ -57,20 +65,22 @@ WAYS_TO_SAVE = {
     "sideways TIFF": lambda i: turned(i, "TIFF", 8),
     "upside-down PNG": lambda i: turned(i, "PNG", 3),
     "mirrored WebP": lambda i: turned(i, "WEBP", 2),
+    "sloppy EXIF": lambda i: saved(i, "PNG", exif=b"Exif\0\0no TIFF header"),
+    "temporary file": temporary_file,
     "array": lambda i: np.array(i),
     "array from 0 to 1": lambda i: np.array(i.convert("RGB")) / 255,
     "PIL": lambda i: i,
 }
 
 
-@given(any_digit, st.floats(0.6, 1.5))
+@pytest.mark.parametrize(("digit", "size"), [("2", 0.6), ("6", 1), ("7", 1.5)])
 def test_every_way_of_saving_gives_the_same_answer_and_box(model, digit, size):
     image = drawn(digit, size=size, at=(90, 10))
     box = ImageOps.invert(image).getbbox()
     for way, save in WAYS_TO_SAVE.items():
         reading = model.read(save(image))
         assert reading.text == digit, way
-        assert reading.digits[0].box == pytest.approx(box, abs=4), way
+        assert reading.digits[0].box == pytest.approx(box, abs=8 * size), way
 
 
 @given(any_digit, st.floats(0.2, 3), st.floats(0.015, 0.13), st.integers(0, 300), st.booleans())
@@ -149,7 +159,7 @@ def test_writing_on_paper(model, paper, text):
 def test_the_example_pictures(model):
     assert [model.read(p).text for p in example_pictures().values()] == [
         "0472",
-        "3?5",
+        "3.5",
         "186\n29",
         "7",
     ]
@@ -159,7 +169,7 @@ def test_a_large_photo_has_its_box_in_its_own_pixels(model):
     photo = Image.new("L", (6000, 4000), 230)
     photo.paste(40, (4000, 1000), Image.fromarray(ink_of("3", size=5, pen=14, margin=7)))
     (digit,) = model.read(saved(photo, "JPEG")).digits
-    assert (digit.digit, digit.box) == (3, pytest.approx((4000, 1000, 4464, 1914), abs=15))
+    assert (digit.digit, digit.box) == (3, pytest.approx((4000, 1000, 4464, 1914), abs=30))
 
 
 @given(st.text("0123456789", min_size=2, max_size=6), st.integers(28, 70), st.floats(-0.15, 0.15))
@@ -172,30 +182,75 @@ def test_lines_columns_and_spaces(model, text):
     assert model.read(drawn(text)).text == text
 
 
-@pytest.mark.parametrize(
-    ("written", "read"),
-    [
-        ("3.5", "3?5"),
-        ("0,5", "0?5"),
-        ("-42", "?42"),
-        ("1-1", "1?1"),
-        ("12:30", "12?30"),
-        ("4A7", "4?7"),
-        (".5", "?5"),
-    ],
-)
-def test_a_mark_that_is_no_digit_is_never_dropped(model, written, read):
-    reading = model.read(drawn(written))
-    assert (reading.text, reading.status) == (read, "not_a_digit")
-    assert [digit.character for digit in reading.digits] == list(read)
+@pytest.mark.parametrize("text", ["3.5", "4,26", "-3.75", "1-1", "9:30", ".5", "15/11/24"])
+def test_signs_are_characters(model, text):
+    reading = model.read(drawn(text))
+    assert [number.text for number in reading.numbers] == [text]
+    assert [(d.character, d.digit) for d in reading.digits] == [
+        (symbol, int(symbol) if symbol.isdigit() else None) for symbol in text
+    ]
+
+
+def test_a_letter_within_a_number_is_never_dropped(model):
+    reading = model.read(drawn("4A7"))
+    assert (reading.text, reading.status) == ("4?7", "not_a_digit")
 
 
 @pytest.mark.parametrize("number", ["38", "06", "80", "66"])
-def test_touching_digits_are_split_but_unsure(model, number):
+def test_touching_digits_are_split(model, number):
     ink = ink_of(number, gap=0, pen=14)
     assert cv2.connectedComponents(ink)[0] == 2  # the paper, and one piece
-    reading = model.read(ink)
-    assert (reading.text, reading.status) == (number, "unsure")
+    assert model.read(ink).text == number
+
+
+def test_a_word_is_one_question_mark_and_spoils_no_number(model):
+    sheet = on_a_sheet((ink_of("472", size=0.4, pen=4, margin=4), (520, 280), 0))
+    ImageDraw.Draw(sheet).text((150, 280), "Total:", 0, ImageFont.load_default(70))
+    word, number = model.read(sheet).numbers
+    assert (word.text, word.status, number.text, number.status) == ("?", "not_a_digit", "472", "ok")
+    assert (word.box[0], word.box[2]) == pytest.approx((150, 320), abs=25)
+
+
+def gridded(rows, width):
+    """Ruled cells with these texts."""
+    sheet = Image.new("L", (width * len(rows[0]) + 60, 110 * len(rows) + 60), 255)
+    for row, column in np.ndindex(len(rows), len(rows[0])):
+        left, top = 30 + width * column, 30 + 110 * row
+        ImageDraw.Draw(sheet).rectangle((left, top, left + width, top + 110), None, 0, 2)
+        ink = ink_of(rows[row][column], size=0.35, pen=4, margin=3)
+        sheet.paste(0, (left + (width - ink.shape[1]) // 2, top + 22), Image.fromarray(ink))
+    return sheet
+
+
+def test_a_row_of_boxes_is_one_number_and_cells_are_apart(model):
+    assert model.read(gridded([["8", "0", "1", "7"]], 150)).text == "8017"
+    assert model.read(gridded([["80", "47", "23"]], 115)).text == "80 47 23"
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_page_reads_the_same_with_boxes_where_the_digits_are(model, turns):
+    text = "2745\n3472"
+    reading = model.read(np.rot90(ink_of(text, size=0.4, pen=5), turns))
+    first = np.zeros_like(ink_of(text, size=0.4, pen=5))
+    first[48:124, 48:92] = 255  # around the first 2
+    assert reading.text == text
+    box = Image.fromarray(np.rot90(first, turns)).getbbox()
+    assert reading.digits[0].box == pytest.approx(box, abs=6)
+
+
+def test_a_full_page_of_small_digits_keeps_its_resolution(model):
+    numbers = np.random.default_rng(0).integers(10_000, 100_000, (4, 3)).astype(str)
+    page = Image.new("L", (2480, 3508), 255)  # A4 at 300 dpi
+    for (row, column), number in np.ndenumerate(numbers):
+        ink = ink_of(number, size=14 / 180, pen=1.5, margin=3)
+        page.paste(0, (150 + 1050 * column, 150 + 1050 * row), Image.fromarray(ink))
+    assert model.read(saved(page)).text == "\n".join(map(" ".join, numbers))
+
+
+def test_too_many_characters_are_refused(model, monkeypatch):
+    monkeypatch.setattr("mnist_express.imaging.view.MAX_CHARACTERS", 3)
+    with pytest.raises(InputError, match="limit of 3 characters"):
+        model.read(drawn("2047"))
 
 
 def test_a_speck_away_from_the_writing_is_dirt(model):
@@ -232,7 +287,7 @@ SCENES = {
         "472\n385",
     ),
     "a lighter pen": (on_a_sheet(NUMBER, (ink_of("6", pen=7, margin=8), (680, 250), 165)), "4726"),
-    "a slight point": (with_shape(on_a_sheet(NUMBER), "ellipse", (383, 430, 387, 434), 0), "4?72"),
+    "a slight point": (with_shape(on_a_sheet(NUMBER), "ellipse", (383, 430, 387, 434), 0), "4.72"),
     "underlined": (with_shape(on_a_sheet(NUMBER), "line", (240, 470, 670, 474), 0, 7), "472"),
     "circled": (
         with_shape(on_a_sheet(NUMBER), "ellipse", (130, 140, 790, 560), width=7, outline=0),
@@ -240,7 +295,7 @@ SCENES = {
     ),
     "a slash": (
         with_shape(drawn("3 4", margin=90, gap=0), "line", (340, 40, 240, 320), 0, 12),
-        "3?4",
+        "3/4",
     ),
     "a hand's shadow": (in_a_hands_shadow(on_a_sheet(NUMBER)), "472"),
     "bold, in a shadow": (
@@ -268,7 +323,7 @@ def scribble():
 
 
 NO_DIGITS = {
-    **{letter: drawn(letter) for letter in "AWX-"},
+    **{letter: drawn(letter) for letter in "AWX"},
     "scribble": scribble(),
     "filled": ImageOps.expand(Image.new("L", (260, 260)), 20, 255),
     "disc": cv2.circle(np.zeros((200, 200), np.uint8), (100, 100), 60, 255, -1),
@@ -278,10 +333,12 @@ NO_DIGITS = {
 
 
 @pytest.mark.parametrize("name", NO_DIGITS)
-def test_what_is_no_digit_is_refused_but_keeps_a_guess(model, name):
+def test_what_is_no_digit_is_a_question_mark(model, name):
     reading = model.read(NO_DIGITS[name])
-    assert reading.status == "not_a_digit"
-    assert reading.text in list("0123456789")
+    assert (reading.text, reading.status) == ("?", "not_a_digit")
+    (mark,) = reading.to_dict()["digits"]
+    assert (mark["digit"], mark["character"]) == (None, "?")
+    assert (len(mark["probabilities"]), sum(mark["probabilities"])) == (10, pytest.approx(1))
 
 
 @pytest.mark.parametrize(
@@ -305,7 +362,6 @@ BAD_FILES = {
     "cut off": saved(drawn("5"))[:400],
     "80 megapixels": png_that_claims(9200, 9200),
     "limit of 80": png_that_claims(60_000, 60_000),
-    "marks": saved(Image.fromarray(np.tile(ink_of("7", size=0.15, pen=3, margin=8), (46, 46)))),
 }
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from mnist_express.data import distortions
 from mnist_express.data.folders import BLANK, SIGNS
 from mnist_express.errors import InputError
-from mnist_express.imaging.segment import single_digit_or_blank
+from mnist_express.imaging.finder import single_digit_or_blank
 from mnist_express.model import Model
 from mnist_express.preprocessing import PIXELS, SIDE
 from mnist_express.progress import Progress, silent

@@ -12,7 +12,7 @@ from mnist_express.data.folders import labelled_pictures, picture_parts
 from mnist_express.data.formats.detection import Format, is_picture_name, is_table_name
 from mnist_express.data.naming import role_of, set_of
 from mnist_express.errors import InputError, about
-from mnist_express.imaging.segment import single_digit
+from mnist_express.imaging.finder import single_digit
 from mnist_express.progress import Progress, part_of, silent
 
 TEST_SHARE = 0.2

@@ -7,7 +7,7 @@ import numpy as np
 
 from mnist_express.data.built_in import mnist
 from mnist_express.errors import InputError
-from mnist_express.imaging.segment import single_digit_or_blank
+from mnist_express.imaging.finder import single_digit_or_blank
 from mnist_express.preprocessing import (
     BOX,
     PIXELS,

@@ -3,13 +3,14 @@
 import io
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from mnist_express.errors import InputError, explained
@@ -17,64 +18,105 @@ from mnist_express.preprocessing import PIXELS, SIDE, as_numbers, to_bytes
 
 register_heif_opener()
 
-Source = str | os.PathLike[str] | bytes | io.BufferedIOBase | Image.Image | np.ndarray
+Source = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray
 
-FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF", "PPM")
+FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF", "AVIF", "PPM")
 MAX_BYTES = 400_000_000
 MAX_PIXELS = 80_000_000
 MAX_SIDE = 30_000
-WORK_PIXELS = 1_000_000  # larger pictures are shrunk; more reads smaller writing, and is slower
-SMALLEST_WORK_SIDE = 84  # smaller pictures are enlarged, so that their strokes are smooth
+PREVIEW_PIXELS = 1_000_000  # enough for large writing, and far quicker to decode from a JPEG
+DETAIL_PIXELS = 20_000_000  # for small writing; more reads smaller writing, and takes more memory
+
+_ORIENTATIONS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
 class Picture:
-    pixels: np.ndarray  # (height, width) or (height, width, 3)
+    pixels: np.ndarray  # (height, width) or (height, width, 3), of up to PREVIEW_PIXELS
     size: tuple[int, int]  # width and height of the upright original
-    is_ink: bool = False  # transparency said where the ink is: `pixels` is dark exactly there
+    detail: Callable[[], np.ndarray]  # decodes it again, with up to DETAIL_PIXELS
 
 
 def decode(source: Source) -> Picture:
     """Decode a picture, or raise an `InputError` that gives the cause."""
-    if isinstance(source, Image.Image):
-        with explained("damaged or cut off"):
-            return _from_image(source)
-    if isinstance(source, bytes | bytearray):
-        return _from_file(io.BytesIO(source))
-    if isinstance(source, io.BufferedIOBase):
-        return _from_file(io.BytesIO(source.read(MAX_BYTES + 1)))
-    if not isinstance(source, str | os.PathLike):
-        return _from_image(_array_image(source))
-    path = Path(source)
+    content: bytes | Image.Image
+    if isinstance(source, Image.Image | bytes | bytearray):
+        content = bytes(source) if isinstance(source, bytearray) else source
+    elif isinstance(source, str | os.PathLike):
+        content = _read_path(Path(source))
+    elif hasattr(source, "read"):
+        with explained("cannot be read as bytes"):
+            content = bytes(source.read(MAX_BYTES + 1))
+    else:
+        content = _array_image(source)
+    pixels, size = _decoded(content, PREVIEW_PIXELS)
+    return Picture(pixels, size, lambda: _decoded(content, DETAIL_PIXELS)[0])
+
+
+def _read_path(path: Path) -> bytes:
     with explained("cannot be opened"):
         if path.exists() and not path.is_file():
             raise InputError("a folder, not a picture" if path.is_dir() else "not a regular file")
-        file = path.open("rb")
-    with file:
-        return _from_file(file)
+        _check_length(path.stat().st_size)
+        return path.read_bytes()
 
 
-def _from_file(file: BinaryIO) -> Picture:
-    start, length = file.read(5), file.seek(0, os.SEEK_END)
+def _check_length(length: int) -> None:
     if not length:
         raise InputError("the file is empty")
     if length > MAX_BYTES:
         raise InputError(f"{length / 1e6:,.0f} MB is over the limit of {MAX_BYTES / 1e6:.0f} MB")
-    if start == b"%PDF-":
+
+
+def _opened(content: bytes) -> Image.Image:
+    _check_length(len(content))
+    if content.startswith(b"%PDF-"):
         raise InputError("a PDF, not a picture: export the page as PNG or JPEG")
+    try:
+        return Image.open(io.BytesIO(content), formats=FORMATS)
+    except UnidentifiedImageError:
+        raise InputError(
+            "not a PNG, JPEG, WebP, BMP, GIF, TIFF, HEIC or AVIF picture, or damaged"
+        ) from None
+    except Image.DecompressionBombError:
+        raise InputError(f"over the limit of {MAX_PIXELS / 1e6:.0f} megapixels") from None
+
+
+def _decoded(content: bytes | Image.Image, most: int) -> tuple[np.ndarray, tuple[int, int]]:
+    """Upright pixels, at `most` so many, and the size of the upright original."""
     with explained("damaged or cut off"):
-        try:
-            image = Image.open(file, formats=FORMATS)
-        except UnidentifiedImageError:
-            raise InputError(
-                "not a PNG, JPEG, WebP, BMP, GIF, TIFF or HEIC picture, or damaged"
-            ) from None
-        except Image.DecompressionBombError:
-            raise InputError(f"over the limit of {MAX_PIXELS / 1e6:.0f} megapixels") from None
+        image = _opened(content) if isinstance(content, bytes) else content
         size = _checked_size(image)
-        shrink = _shrink(size)
-        image.draft(None, (size[0] // shrink, size[1] // shrink))  # JPEG decodes at a fraction
-        return _from_image(image, size)
+        if isinstance(content, bytes):  # JPEG decodes at a fraction of its size
+            shrink = _shrink(size, most)
+            image.draft(None, (size[0] // shrink, size[1] // shrink))
+        before = image.size
+        image.load()  # a TIFF turns itself upright here
+        size = size if image.size == before else size[::-1]
+        small = _eight_bit(image)
+        if (shrink := _shrink(small.size, most)) > 1:
+            small = small.reduce(shrink)
+    if (orientation := _orientation(image)) in _ORIENTATIONS:
+        small = small.transpose(_ORIENTATIONS[orientation])
+        size = size[::-1] if orientation >= 5 else size
+    pixels = np.asarray(small)
+    return _flatten(pixels) if small.mode == "RGBA" else pixels, size
+
+
+def _orientation(image: Image.Image) -> int:
+    """A damaged EXIF block does not spoil the pixels; the finder can tell which way is up."""
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:
+        return 1
 
 
 def _array_image(source: np.ndarray) -> Image.Image:
@@ -105,25 +147,8 @@ def _checked_size(image: Image.Image) -> tuple[int, int]:
     return width, height
 
 
-def _shrink(size: tuple[int, int]) -> int:
-    return min(math.ceil(math.sqrt(size[0] * size[1] / WORK_PIXELS)), *size)
-
-
-def _from_image(image: Image.Image, size: tuple[int, int] | None = None) -> Picture:
-    size, before = size or _checked_size(image), image.size
-    image.load()  # a TIFF turns itself upright here
-    size = size if image.size == before else size[::-1]
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    small = _eight_bit(image)
-    small = small.reduce(_shrink(small.size))
-    small.getexif()[ExifTags.Base.Orientation] = orientation
-    ImageOps.exif_transpose(small, in_place=True)
-    size = size[::-1] if orientation in (5, 6, 7, 8) else size
-    pixels, is_ink = _flatten(np.asarray(small)) if small.mode == "RGBA" else (small, False)
-    pixels = np.asarray(pixels)
-    if (zoom := math.ceil(SMALLEST_WORK_SIDE / max(small.size))) > 1:
-        pixels = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-    return Picture(pixels, size, is_ink)
+def _shrink(size: tuple[int, int], most: int) -> int:
+    return min(math.ceil(math.sqrt(size[0] * size[1] / most)), *size)
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
@@ -135,17 +160,17 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
-def _flatten(rgba: np.ndarray) -> tuple[np.ndarray, bool]:
+def _flatten(rgba: np.ndarray) -> np.ndarray:
     """Transparency marks either the paper around the ink, or the space around a sheet."""
     colours, alpha = np.ascontiguousarray(rgba[..., :3]), np.ascontiguousarray(rgba[..., 3])
     opaque = alpha > alpha.max() // 2
     if opaque.all():
-        return colours, False
+        return colours
     outlines, _ = cv2.findContours(
         opaque.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
     solid = outlines and opaque.sum() > 0.85 * cv2.contourArea(cv2.convexHull(np.vstack(outlines)))
     if solid and np.ptp(colours[opaque], axis=0).max() > 40:
         colours[~opaque] = np.median(colours[opaque], axis=0)
-        return colours, False
-    return 255 - cv2.convertScaleAbs(alpha, alpha=255 / max(int(alpha.max()), 1)), True
+        return colours
+    return 255 - cv2.convertScaleAbs(alpha, alpha=255 / max(int(alpha.max()), 1))

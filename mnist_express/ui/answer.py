@@ -11,6 +11,9 @@ from mnist_express.ui import markup, session
 from mnist_express.ui.markup import percent
 from mnist_express.ui.widgets import clickable, explaining, remembered_choice
 
+SIGN_NAMES = {".": "point", ",": "comma", "-": "minus sign", "/": "slash", ":": "colon"}
+CLOSE = 0.03  # a second guess that is this likely is worth naming
+
 
 def choose_model(*, for_pictures: bool = True) -> str:
     return remembered_choice("Model", session.model_names(for_pictures), "model", "express")
@@ -33,19 +36,27 @@ def headline(reading: Reading, prompt: str) -> str:
 
 
 def reasons(digit: Digit, model: Model) -> str:
-    bars = markup.probability_bars({str(d): p for d, p in enumerate(digit.probabilities)})
-    return markup.row(
-        markup.block("Probabilities", bars),
-        markup.block(
-            "What it saw",
-            f'<img class="mx-seen" src="{markup.data_uri(digit.picture)}" alt="28 by 28 pixels">',
-        ),
+    """What the model saw and, for a digit, the probabilities and the neighbours behind it."""
+    if digit.character in SIGN_NAMES:
+        name, sure = SIGN_NAMES[digit.character], escape(percent(digit.confidence))
+        return f"<p>The finder takes this for a {name}, {sure} likely.</p>"
+    seen = f'<img class="mx-seen" src="{markup.data_uri(digit.picture)}" alt="28 by 28 pixels">'
+    blocks = [
+        markup.block("What it saw", seen),
         markup.block("Nearest neighbours", markup.neighbor_tiles(model.neighbors(digit.picture))),
-    )
+    ]
+    if digit.digit is not None:
+        bars = markup.probability_bars({str(d): p for d, p in enumerate(digit.probabilities)})
+        blocks.insert(0, markup.block("Probabilities", bars))
+    return markup.row(*blocks)
 
 
 def most_doubtful(reading: Reading) -> int:
-    doubt = [(BY_DOUBT.index(digit.status), -digit.confidence) for digit in reading.digits]
+    """The place of the character with the worst status; among equals, of the least likely digit."""
+    doubt = [
+        (BY_DOUBT.index(digit.status), digit.digit is not None, -digit.confidence)
+        for digit in reading.digits
+    ]
     return doubt.index(max(doubt))
 
 
@@ -71,14 +82,22 @@ def show_boxes(picture: Picture, reading: Reading, tallest: int) -> None:
 def teach_control(reading: Reading) -> None:
     state, digit = st.session_state, reading.digits[chosen_place(reading)]
 
+    if digit.character in SIGN_NAMES:
+        return
+
     def teach() -> None:  # it must show nothing: in a fragment, that would overwrite the page's top
         label, state.teach = state.teach, None
         with explaining(lambda message: state.update(taught=message)):
             if label is not None:
-                session.samples().add(digit.ink, label)
+                samples = session.samples()
+                name = samples.add(digit.ink, label)
+                samples.teach(session.model())  # which finds the conflicts
+                lost = [own.earlier.label for own in samples.conflicts if own.later.name == name]
                 state.taught = (
                     f"Learned as {label}. You can change that under Improve, Your samples."
                 )
+                if lost:
+                    state.taught += f" It overrules one just like it, taught as {lost[0]}."
 
     kept = "on this computer" if session.is_owner() else "in this browser tab only"
     about = f"Your correction counts at once, and is kept {kept}."
@@ -91,28 +110,22 @@ def teach_control(reading: Reading) -> None:
 
 
 def _in_words(reading: Reading) -> tuple[str, str]:
-    digit = reading.digits[most_doubtful(reading)]
-    best, second, *_ = digit.guesses
-    sure = percent(digit.confidence)
-    close = digit.probabilities[second] >= 0.03
-    if len(reading.digits) > 1:
-        return {
-            "ok": ("Sure of every digit", f"The least certain is {sure} likely."),
-            "unsure": (
-                f"Unsure: {best} or {second}" if close else f"Unsure about the {best}",
-                "Choose a box to see why.",
-            ),
-            "not_a_digit": ("Not all of this is digits", "A ? stands for a mark that is none."),
-        }[reading.status]
-    return {
-        "ok": (f"That is {'an' if best == 8 else 'a'} {best}", f"{sure} likely."),
-        "unsure": (
-            (f"Unsure: {best} or {second}", f"{best} is {sure} likely.")
-            if close
-            else (f"Unsure: perhaps {best}", "It is unlike the digits that the model knows.")
-        ),
-        "not_a_digit": (
-            "That does not look like a digit",
-            f"If it is one, the best guess is {best}.",
-        ),
-    }[reading.status]
+    mark = reading.digits[most_doubtful(reading)]
+    best, second, *_ = mark.guesses
+    sure, alone = percent(mark.confidence), len(reading.digits) == 1
+    if reading.status == "not_a_digit":
+        if alone:
+            return "That does not look like a digit", f"If it is one, the best guess is {best}."
+        return "Not all of this is numbers", "A ? stands for a word, or for any other mark."
+    if reading.status == "ok":
+        if alone:
+            return f"That is {'an' if best == 8 else 'a'} {best}", f"{sure} likely."
+        return "Sure of every character", f"The least certain is {sure} likely."
+    if mark.status == "ok":
+        return "Unsure: some writing is unexplained", "There is ink that belongs to no character."
+    if mark.digit is not None and mark.probabilities[second] >= CLOSE:
+        remark = f"{best} is {sure} likely." if alone else "Choose a box to see why."
+        return f"Unsure: {best} or {second}", remark
+    if alone:
+        return f"Unsure: perhaps {best}", "It is unlike the digits that the model knows."
+    return f"Unsure about the {SIGN_NAMES.get(mark.character, best)}", "Choose a box to see why."

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mnist_express.imaging.decode import decode
-from mnist_express.imaging.ink import find_ink
+from mnist_express.imaging.finder import find_writing
 from mnist_express.reading import BLANK
 from mnist_express.ui import answer, session
 from mnist_express.ui.canvas import canvas, quicken
@@ -26,7 +26,7 @@ def drawing_and_answer() -> None:
         model, reading = answer.taught_model(name), BLANK
         if image := drawing.picture():
             picture = decode(image)
-            reading = model.read_ink(find_ink(picture), picture)
+            reading = model.read_writing(find_writing(picture))
         headline = answer.headline(reading, "Draw a digit on the white canvas")
         if not reading.digits:
             st.html(headline)

@@ -1,13 +1,15 @@
 """Read photos, scans and Paint files."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from mnist_express.batch import read_all
 from mnist_express.data.examples import example_pictures
 from mnist_express.errors import InputError
+from mnist_express.imaging.characters import painted
 from mnist_express.imaging.decode import decode
-from mnist_express.imaging.ink import find_ink
+from mnist_express.imaging.finder import find_writing
 from mnist_express.imaging.thumbnails import thumbnail
 from mnist_express.ui import answer, markup
 from mnist_express.ui.markup import plain
@@ -62,8 +64,8 @@ if readable := [key for key in files if rows[key]["status"] != "error"]:
     if len(readable) > 1:
         shown = st.selectbox("Picture", readable, format_func=lambda key: files[key][0], width=420)
     picture = decode(files[shown][1])
-    ink = find_ink(picture)
-    reading = model.read_ink(ink, picture)
+    writing = find_writing(picture)
+    reading = model.read_writing(writing)
     left, right = st.columns(2, gap="medium")
     with left:
         answer.show_boxes(picture, reading, tallest=420)
@@ -72,7 +74,8 @@ if readable := [key for key in files if rows[key]["status"] != "error"]:
         if reading.digits:
             st.html(answer.reasons(reading.digits[answer.chosen_place(reading)], model))
             answer.teach_control(reading)
-    steps = {"1. The picture, upright": picture.pixels, "2. Ink, told from paper": ink}
+    ink = painted(writing.characters, np.r_[0, 0, writing.page.size], 440 / max(picture.size))
+    steps = {"1. The picture": picture.pixels, "2. The ink that the finder marked": ink}
     blocks = [
         markup.block(
             name,
@@ -81,7 +84,7 @@ if readable := [key for key in files if rows[key]["status"] != "error"]:
         for name, pixels in steps.items()
     ]
     digits = markup.tiles(markup.tile(d.picture, d.character) for d in reading.digits[:100])
-    st.html(markup.row(*blocks, markup.block("3. Each digit in 28×28", digits)))
+    st.html(markup.row(*blocks, markup.block("3. Each character in 28×28", digits)))
 
 st.subheader("All pictures, the doubtful first", anchor=False)
 table(results, "readings", [c for c in results if c != "message" or results.message.any()])

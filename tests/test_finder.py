@@ -1,0 +1,139 @@
+"""The stages between a picture and a reading, each on inputs made by hand."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mnist_express import doubt, imaging
+from mnist_express.imaging import view
+from mnist_express.imaging.characters import Character, Leftovers, characters_in
+from mnist_express.imaging.decode import decode
+from mnist_express.imaging.finder import Writing, single_digit
+from mnist_express.imaging.lines import find_lines
+from mnist_express.imaging.network import CLASSES, SIZE, Maps
+from mnist_express.imaging.page import Page
+from mnist_express.syntax import is_word, likeliest
+from mnist_express.transcribe import Opinion, transcribe
+from tests.drawings import drawn, ink_of
+
+
+def chances(*marks):
+    """A row of probabilities for each mark: a character, or a dict of them."""
+    rows = np.full((len(marks), len(CLASSES)), 1e-6)
+    for row, mark in zip(rows, marks, strict=True):
+        for symbol, chance in ({mark: 1} if isinstance(mark, str) else mark).items():
+            row[CLASSES.index(symbol)] = chance
+    return rows / rows.sum(axis=1, keepdims=True)
+
+
+def character(symbol, x, y, peak=0.9):
+    box = np.array([x - 7, y - 10, x + 7, y + 10], float)
+    return Character(box, 20, peak, chances(symbol)[0], np.zeros(4), np.eye(9, dtype="u1") * 255)
+
+
+def writing_of(characters, peaks=(), ink=()):
+    page = Page.of(decode(np.zeros((600, 600))))
+    leftovers = Leftovers(*(np.reshape(points, (-1, 3)) for points in (peaks, ink)))
+    return Writing(page, characters, leftovers, view.view_page(page, 1), complete=True)
+
+
+def read(writing):
+    opinions = {
+        c: Opinion(c.classes[:10] / c.classes[:10].sum(), c.classes) for c in writing.characters
+    }
+    return transcribe(writing, opinions)
+
+
+def test_the_weights_are_small():
+    assert (Path(imaging.__file__).parent / "finder.onnx").stat().st_size < 4_000_000
+
+
+def test_ink_goes_to_the_centre_that_it_points_to_and_a_double_peak_counts_once():
+    ink, centers, offsets = (
+        np.zeros((48, 64), "f4"),
+        np.zeros((24, 32), "f4"),
+        np.zeros((2, 24, 32)),
+    )
+    ink[10:30, 10:40] = 1  # one blot, whose halves point to x = 17 and x = 33
+    ink[40:44, 54:60] = 1  # and a speck that points nowhere
+    centers[10, 8], centers[10, 16], centers[13, 16] = 0.9, 0.8, 0.5
+    y, x = 2 * np.indices((24, 32)) + 1
+    offsets[:, :16] = (np.array([np.where(x < 24, 17, 33) - x, 21 - y]) / SIZE)[:, :16]
+    quarter = np.zeros((16, 12, 16))
+    maps = Maps(ink, centers, offsets, offsets, quarter, *quarter[:2], quarter[:4], quarter[0])
+    characters, leftovers = characters_in(maps)
+    assert [c.box.tolist() for c in characters] == [
+        pytest.approx([10, 10, 25, 30], abs=1),
+        pytest.approx([23, 10, 40, 30], abs=1),
+    ]
+    assert (leftovers.peaks[:, 2].tolist(), len(leftovers.ink)) == ([0.5], 24)
+
+
+def test_tiles_find_each_character_once(monkeypatch):
+    page = Page.of(decode(drawn("2745 038\n3472 965", size=0.15, pen=2.5, margin=20)))
+    whole = sorted(c.box.tolist() for c in view.view_page(page, 1).characters)
+    monkeypatch.setattr(view, "TILE", 60)
+    tiled = [c.box for c in view.view_page(page, 1).characters]
+    assert len(whole) == len(tiled) == 14
+    assert all(np.abs(np.subtract(tiled, box)).max(axis=1).min() < 2 for box in whole)
+
+
+@given(st.floats(-0.45, 0.45), st.permutations(range(12)))
+def test_sloping_lines_come_in_reading_order(slope, order):
+    places = [(50 + 20 * (i % 6), 200 + 34 * (i // 6) + slope * 20 * (i % 6)) for i in range(12)]
+    marks = [
+        character(symbol, *place) for symbol, place in zip("123456789012", places, strict=True)
+    ]
+    lines = find_lines(writing_of([marks[i] for i in order]))
+    assert lines == [[marks[:6]], [marks[6:]]]
+
+
+@pytest.mark.parametrize(
+    ("marks", "text"),
+    [
+        (["1", "5", {"1": 0.7, "/": 0.3}, "3", "/", "2", "4"], "15/3/24"),
+        ([{"1": 0.3, "/": 0.7}, "8", "5"], "185"),
+        (["9", "8", "7", "6", {"1": 0.3, "/": 0.7}, "5"], "987615"),
+        (["3", {"1": 0.02, "/": 0.98}, "4"], "3/4"),
+    ],
+)
+def test_what_makes_a_number_or_a_date_tells_a_one_from_a_slash(marks, text):
+    assert likeliest(chances(*marks))[0] == text
+
+
+def test_a_word_may_hold_a_letter_like_a_digit():
+    assert is_word(chances("?", "0", "?"))
+    assert not is_word(chances("4", "?", "7"))
+
+
+NUMBER = [character("4", 100, 100), character("7", 118, 100)]
+FAR_NUMBER = character("5", 300, 300)
+
+
+@pytest.mark.parametrize(
+    ("writing", "statuses", "overall"),
+    [
+        (writing_of([*NUMBER, FAR_NUMBER]), ["ok", "ok"], "ok"),
+        (writing_of([*NUMBER, FAR_NUMBER], ink=[136, 100, 0.1]), ["unsure", "ok"], "unsure"),
+        (writing_of([*NUMBER, FAR_NUMBER], ink=[500, 500, 0.1]), ["ok", "ok"], "unsure"),
+        (writing_of([*NUMBER, character("5", 300, 300, 0.34)]), ["ok", "unsure"], "unsure"),
+    ],
+)
+def test_doubt_falls_on_the_number_that_it_concerns(writing, statuses, overall):
+    reading = read(writing)
+    assert ([number.status for number in reading.numbers], reading.status) == (statuses, overall)
+
+
+def test_each_sign_of_trouble_lowers_the_chance():
+    calm = doubt.Evidence(-6, -0.1, 0, 0, 0, 1)
+    troubles = {"characters": -1, "weakest_peak": -1, "rival_peak": 0.3, "stray_ink": 0.3}
+    for name, value in troubles.items():
+        assert doubt.chance_right(calm._replace(**{name: value})) < doubt.chance_right(calm), name
+
+
+def test_a_training_picture_gives_the_digit_that_reading_it_gives(model):
+    picture = ink_of("5", pen=7)
+    assert np.array_equal(single_digit(picture), model.read(picture).digits[0].picture)

@@ -1,0 +1,1 @@
+"""Programs that make parts of the package, and are not shipped with it."""

@@ -1,0 +1,1 @@
+"""Generates scenes of writing on paper, and trains the finder on them."""

@@ -1,0 +1,218 @@
+"""Where the writing stands: in a field, alone, in lines, in boxes or in a table."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from tools.finder.glyphs import Glyphs
+from tools.finder.writing import (
+    Character,
+    Hand,
+    digits,
+    log_uniform,
+    no_digit,
+    number,
+    pick,
+    printer,
+    random_hand,
+    struck_out,
+    with_size,
+    word,
+    write,
+)
+
+FAR = 400.0  # a ruling this long leaves the picture
+
+
+@dataclass
+class Layout:
+    characters: list[Character] = field(default_factory=list)
+    rulings: list[np.ndarray] = field(default_factory=list)  # each from one point to another
+    flourishes: list[np.ndarray] = field(default_factory=list)  # pen strokes that say nothing
+    window: np.ndarray | None = None  # the picture's left, top, right and bottom, if it is fixed
+
+    def rule(self, xs: list[float] | np.ndarray, ys: list[float] | np.ndarray) -> None:
+        """Add the lines of a grid."""
+        self.rulings += [np.array([[xs[0], y], [xs[-1], y]]) for y in ys]
+        self.rulings += [np.array([[x, ys[0]], [x, ys[-1]]]) for x in xs]
+
+    def underline(self, size: float, rng: Generator) -> None:
+        left, _, right, bottom = bounds(self.characters)
+        reach = (right - left) / 2 * rng.uniform(0.4, 1.3) + 0.15 * size
+        t = np.linspace(-1, 1, 7)
+        x = (left + right) / 2 + rng.normal(0, 0.12 * size) + reach * t
+        y = bottom + size * (rng.uniform(0.12, 0.5) + rng.normal(0, 0.05) * t)
+        self.flourishes.append(np.c_[x, y + size * rng.normal(0.03, 0.06) * t**2])
+
+
+def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
+    """Writing of this height, in one of the layouts."""
+    hand = printer(glyphs, size, rng) if rng.random() < 0.05 else random_hand(glyphs, size, rng)
+    shares = {
+        one_field: 0.49,
+        one_mark: 0.24,
+        one_cell: 0.09,
+        lines: 0.05,
+        boxes: 0.03,
+        table: 0.04,
+    }
+    shares[in_a_margin] = 0.06
+    if size < 12:
+        shares = {one_field: 0.25, one_mark: 0.15, lines: 0.35, boxes: 0.05, table: 0.2}
+    return rng.choice(list(shares), p=list(shares.values()))(hand, glyphs, rng)
+
+
+def one_field(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    """One number, perhaps underlined or in a frame."""
+    layout = Layout(_phrase(hand, glyphs, rng))
+    left, top, right, bottom = bounds(layout.characters)
+    luck, size = rng.random(), hand.size
+    if luck < 0.2:
+        y = size * rng.uniform(0.75, 1.3)
+        heights = [y, y - size * rng.uniform(1, 1.6)][: pick([1, 1, 2], rng)]
+        layout.rulings += [np.array([[-FAR, y], [FAR, y]]) for y in heights]
+    elif luck < 0.24:
+        layout.underline(hand.size, rng)
+    elif luck < 0.26:
+        angles = np.linspace(0, rng.uniform(6, 7), 25) + rng.uniform(0, 7)
+        radii = np.array([right - left, bottom - top]) * 0.6 + size * rng.uniform(0.2, 0.6, 2)
+        ring = np.c_[np.cos(angles), np.sin(angles)] * radii + [
+            (left + right) / 2,
+            (top + bottom) / 2,
+        ]
+        layout.flourishes.append(ring)
+        layout.window = np.r_[ring.min(axis=0) - 4, ring.max(axis=0) + 4]
+    elif luck < 0.38:
+        room = size * np.where(
+            rng.random(4) < 0.35, rng.normal(0, 0.05, 4), rng.uniform(0.1, 0.6, 4)
+        )
+        frame = np.array([left, top, right, bottom]) + room * [-1, -1, 1, 1]
+        layout.rule(frame[::2], frame[1::2])
+        layout.window = frame + size * rng.uniform(0, 0.5, 4) * [-1, -1, 1, 1]
+    return layout
+
+
+def one_mark(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    text = no_digit(rng) if rng.random() < 0.24 else digits(1, 1, rng)
+    text = "-" if rng.random() < 0.01 else text
+    hand = replace(hand, slant=0.6 * hand.slant, zero_height=max(hand.zero_height, 0.8))
+    return Layout([c._replace(darkness=1.0) for c in write(text, hand, glyphs, rng)])
+
+
+def in_a_margin(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    """A short number, often underlined, with much empty paper to one side."""
+    layout = Layout(write(number(rng, 2), hand, glyphs, rng))
+    if rng.random() < 0.6:
+        layout.underline(hand.size, rng)
+    room = hand.size * (0.8 + rng.uniform(0, [4, 1.2, 4, 1.2]) * (rng.random(4) < 0.5))
+    layout.window = bounds(layout.characters) + room * [-1, -1, 1, 1]
+    for side in np.flatnonzero(rng.random(4) < 0.3):
+        at = layout.window[side] + rng.normal(0, 4)
+        layout.rulings.append(np.array([[at, -FAR], [at, FAR]])[:, :: -1 if side % 2 else 1])
+    return layout
+
+
+def one_cell(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    """A cell that was cut out of a table along its borders, more or less."""
+    written = write(number(rng, pick([1, 1, 1, 2, 3], rng)), hand, glyphs, rng)
+    cell = bounds(written) + hand.size * rng.uniform(-0.12, 0.85, 4) * [-1, -1, 1, 1]
+    layout = Layout(written if rng.random() < 0.85 else [])
+    layout.rule([-FAR, *cell[::2], FAR], [-FAR, *cell[1::2], FAR])
+    layout.window = cell + hand.size * rng.normal(0.02, 0.1, 4) * [-1, -1, 1, 1]
+    return layout
+
+
+def lines(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    """Lines of numbers and words, some of them printed, or of another size."""
+    layout, y = Layout(), 0.0
+    spacing, ruled = rng.uniform(1.2, 2.2), rng.random() < 0.3
+    for _ in range(rng.integers(2, 3 + 36 // hand.size)):
+        x, row_height = hand.size * rng.uniform(0, 1.5), hand.size
+        for _ in range(rng.integers(1, 3)):
+            luck, own = rng.random(), hand
+            if luck < 0.25:
+                own = printer(glyphs, hand.size * rng.uniform(0.3, 1), rng)
+            elif luck < 0.35:
+                own = with_size(hand, hand.size * log_uniform(0.35, 1.3, rng))
+            wordy = rng.random() < (0.8 if own.printed else 0.25)
+            written = write(word(rng), own, glyphs, rng) if wordy else _phrase(own, glyphs, rng)
+            shift = np.array([x - bounds(written)[0], y + hand.size - own.size])
+            layout.characters += [character.moved(shift) for character in written]
+            x = bounds(layout.characters[-1:])[2] + hand.size * rng.uniform(0.6, 2)
+        layout.rulings += [np.array([[-FAR, y], [FAR, y]]) + 1.05 * row_height] * ruled
+        y += row_height * spacing
+    return layout
+
+
+def boxes(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    """A row of boxes, or a comb, with a character each."""
+    count, height = rng.integers(2, 7), hand.size * rng.uniform(1.1, 2)
+    xs = np.arange(count + 1) * hand.size * rng.uniform(0.95, 2.1)
+    layout, kind = Layout(), rng.random()
+    if kind < 0.7:
+        layout.rule(xs, [0, height])
+    elif kind < 0.85:
+        layout.rulings += [np.array([[x, height * 0.6], [x, height]]) for x in xs]
+        layout.rulings.append(np.array([[0, height], [xs[-1], height]]))
+    else:
+        for x in xs[:-1]:
+            layout.rule([x, x + 0.85 * xs[1]], [0, height])
+    for x in xs[: rng.integers(1, count) if rng.random() < 0.3 else count]:
+        cell = np.array([x, 0, x + xs[1] * (1 if kind < 0.85 else 0.85), height])
+        layout.characters += _in_cell(write(digits(1, 1, rng), hand, glyphs, rng), cell, rng)
+    room = hand.size * rng.uniform(-0.05, 0.5, 4) * [-1, -1, 1, 1]
+    layout.window = np.array([0, 0, xs[-1], height]) + room
+    return layout
+
+
+def table(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    """A table of numbers, words and empty cells, written or printed."""
+    rows, columns = rng.integers(2, 3 + 28 // hand.size), rng.integers(2, 5 + 10 // hand.size)
+    longest = pick([1, 1, 2, 2, 4], rng)
+    xs = np.arange(columns + 1) * hand.size * (rng.uniform(0.5, 1.3) + 0.85 * longest)
+    ys = np.arange(rows + 1) * hand.size * rng.uniform(1.2, 2.1)
+    layout, press = Layout(), printer(glyphs, hand.size * rng.uniform(0.65, 1.1), rng)
+    layout.rule(xs, ys)
+    printed, empty = pick([0, 0.1, 0.5], rng), pick([0, 0.2, 0.5], rng)
+    for row, column in np.ndindex(rows, columns):
+        if rng.random() >= empty:
+            text = number(rng, longest) if rng.random() < 0.88 else word(rng)[:longest]
+            text = no_digit(rng) if len(text) < 3 and text.isalpha() else text
+            own = press if rng.random() < printed else replace(hand, gap=min(hand.gap, 0.2))
+            written = write(text, own, glyphs, rng)
+            cell = np.array([xs[column], ys[row], xs[column + 1], ys[row + 1]])
+            layout.characters += _in_cell(written, cell, rng)
+    room = hand.size * rng.uniform(-0.4, 0.6 + 12 / hand.size, 4) * [-1, -1, 1, 1]
+    layout.window = np.array([0, 0, xs[-1], ys[-1]]) + room
+    return layout
+
+
+def bounds(characters: list[Character]) -> np.ndarray:
+    points = np.concatenate([path for character in characters for path in character.paths])
+    return np.concatenate([points.min(axis=0), points.max(axis=0)])
+
+
+def _phrase(hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Character]:
+    """Mostly a number. Else a word, a number with a word or a letter, or one that is struck out."""
+    luck, text = rng.random(), number(rng)
+    if luck < 0.045:
+        text = word(rng)
+    elif luck < 0.07:
+        text = " ".join([number(rng, 3), word(rng)[:4]][:: pick([1, -1], rng)])
+    elif luck < 0.1:
+        place = rng.integers(len(text) + 1)
+        text = text[:place] + no_digit(rng) + text[place:]
+    elif luck < 0.115 and not hand.printed:
+        return struck_out(write(digits(1, 4, rng), hand, glyphs, rng), rng)
+    return write(text, hand, glyphs, rng)
+
+
+def _in_cell(written: list[Character], cell: np.ndarray, rng: Generator) -> list[Character]:
+    """Put writing somewhere in a cell, now and then across its border."""
+    box, size = bounds(written), written[0].size
+    squeeze = min(1.05 * (cell[2] - cell[0]) / max(box[2] - box[0], 1), 1)
+    box[::2] *= squeeze
+    room = (cell[2:] - cell[:2]) - (box[2:] - box[:2])
+    shift = cell[:2] - box[:2] + room * rng.uniform(0.1, 0.9, 2) + rng.normal(0, 0.07 * size, 2)
+    return [character.moved(shift, np.diag([squeeze, 1])) for character in written]

@@ -1,0 +1,106 @@
+"""What the network should answer on a scene, and batches of many scenes packed side by side."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mnist_express.imaging.network import CLASSES, PADDING, READABLE, SIGNS, SIZE, network_input
+from tools.finder.scenes import Scene
+
+STRIP = (128, 512)  # a batch is a few strips of this height and width, filled with scenes
+UNREADABLE = (11, 62)  # beyond these heights no character may be marked; up to READABLE, either
+
+# The planes of each target, in order.
+FULL = ("darkness", "contrast", "inside", "ink")
+HALF = ("centers", "dx", "dy", "horizontal", "vertical", "graded", "inked")
+QUARTER = ("label", "labelled", "writing", "size", "turns", "light")
+
+
+class Example(NamedTuple):
+    """Planes `(h, w, planes)` at full, half and quarter size."""
+
+    full: np.ndarray
+    half: np.ndarray
+    quarter: np.ndarray
+
+
+def example(scene: Scene) -> Example:
+    height, width = scene.grey.shape
+    shape = [-(-side // 4) * 4 for side in (height, width)]
+    full = np.zeros((len(FULL), *shape), np.float32)
+    full[:3, :height, :width], full[3, :height, :width] = network_input(scene.grey), scene.ink
+    half = np.zeros((len(HALF), shape[0] // 2, shape[1] // 2), np.float32)
+    quarter = np.zeros((len(QUARTER), shape[0] // 4, shape[1] // 4), np.float32)
+    centers, dx, dy, _, _, graded, inked = half
+    label, labelled, writing, size, turns, light = quarter
+    graded[:], turns[:], light[:] = not scene.light, scene.turns, scene.light
+    places = np.zeros((len(scene.characters) + 1, 3), np.float32)  # x, y, and whether it is marked
+    for number, character in enumerate(scene.characters, 1):
+        whole = character.box + np.array([-1, -1, 1, 1]) * character.pen / 2
+        box = np.clip(whole, 0, [width, height] * 2)
+        visible = np.prod(box[2:] - box[:2] + 1) / np.prod(whole[2:] - whole[:2] + 1)
+        center, own = (box[:2] + box[2:]) / 2, _cells(box, 4)
+        if visible > 0.3:
+            writing[own], size[own] = 1, np.log(character.size / SIZE)
+        if visible > 0.68 and READABLE[0] - 1 <= character.size <= READABLE[1] + 4:
+            places[number] = *center, not scene.light
+            sides = np.maximum(box[2:] - box[:2], 8)
+            np.maximum(centers, _bump(centers.shape, center // 2, sides / 16 + 0.3), out=centers)
+            weight = _bump(label.shape, center / 4 - 0.5, sides / 30 + 0.35)
+            weight *= (scene.turns == 0 and not scene.light) / weight.sum()
+            weight *= 0.7 if character.text in SIGNS else 1
+            label[weight > labelled] = CLASSES.index(character.text)
+            np.maximum(labelled, weight, out=labelled)
+        elif visible > 0.35 and UNREADABLE[0] < character.size < UNREADABLE[1]:
+            graded[_cells(box, 2)] = 0
+    owners = np.zeros(shape, np.uint8)
+    owners[:height, :width] = scene.owners
+    x, y, marked = places[cv2.dilate(owners, np.ones((2, 2), np.uint8))[1::2, 1::2]].transpose(
+        2, 0, 1
+    )
+    dx[:] = (x - (2 * np.arange(dx.shape[1]) + 1)) / SIZE
+    dy[:] = (y - (2 * np.arange(len(dy))[:, None] + 1)) / SIZE
+    inked[:] = marked * cv2.resize(full[3], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    for plane, ruling in zip(half[3:5], scene.rulings, strict=True):
+        small = cv2.dilate(ruling, np.ones((2, 2), np.uint8))[1::2, 1::2]
+        plane[: len(small), : small.shape[1]] = small
+    return Example(
+        *(cv2.merge(list(planes)).astype(np.float16) for planes in (full, half, quarter))
+    )
+
+
+def packed(examples: list[Example], strips: int) -> Example:
+    """Fill strips with as many of the examples as fit, in columns, with padding between them."""
+    height, width = STRIP
+    batch = Example(
+        *(
+            np.zeros((strips, height // step, width // step, len(names)), np.float16)
+            for step, names in [(1, FULL), (2, HALF), (4, QUARTER)]
+        )
+    )
+    free = [(strip, PADDING, PADDING, height - PADDING, width - PADDING) for strip in range(strips)]
+    for own in examples:
+        tall, wide = (side + PADDING for side in own.full.shape[:2])
+        fitting = [space for space in free if space[3] >= tall and space[4] >= wide]
+        if not fitting:
+            continue
+        space = min(fitting, key=lambda space: space[3] * space[4])
+        strip, top, left, rows, columns = space
+        free.remove(space)
+        free.append((strip, top + tall, left, rows - tall, wide))
+        free.append((strip, top, left + wide, rows, columns - wide))
+        for planes, part, step in zip(batch, own, (1, 2, 4), strict=True):
+            y, x = top // step, left // step
+            planes[strip, y : y + len(part), x : x + part.shape[1]] = part
+    return batch
+
+
+def _cells(box: np.ndarray, step: int) -> tuple[slice, slice]:
+    left, top, right, bottom = (box / step).astype(int)
+    return np.s_[top : bottom + 1, left : right + 1]
+
+
+def _bump(shape: tuple[int, ...], center: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    y, x = (np.exp(-0.5 * ((np.arange(shape[1 - i]) - center[i]) / spread[i]) ** 2) for i in (1, 0))
+    return np.outer(y, x).astype(np.float32)

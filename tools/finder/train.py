@@ -1,0 +1,149 @@
+"""Trains the finder on generated scenes, and writes its weights into the package."""
+
+import argparse
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from mnist_express.imaging.network import CLASSES
+from tools.finder.glyphs import Glyphs, cached_glyphs
+from tools.finder.network import Finder, export
+from tools.finder.scenes import random_scene
+from tools.finder.targets import Example, example, packed
+
+WEIGHTS = Path(__file__).parents[2] / "mnist_express/imaging/finder.onnx"
+
+STRIPS = 3  # in a batch, which then holds about 30 scenes
+POOL = 20_000  # the latest scenes, from which batches are drawn
+FRESH = 9  # new scenes a step; more repeats each less often, and takes longer
+LEARNING_RATE = 3e-3
+WARM_UP = 100
+SAVE_EVERY = 500
+LOSS_WEIGHTS = {
+    **{"centers": 1, "classes": 1.5, "offsets": 3, "ink": 8, "rulings": 6},
+    **{"writing": 2, "sizes": 1.5, "turns": 0.8, "light": 0.4},
+}
+
+
+def losses(outputs: tuple[Tensor, ...], batch: list[Tensor]) -> dict[str, Tensor]:
+    full, half, quarter = (output.float() for output in outputs)
+    _, _, inside, ink = batch[0].unbind(1)
+    centers, dx, dy, _, _, graded, inked = batch[1].unbind(1)
+    label, labelled, writing, size, turns, light = batch[2].unbind(1)
+
+    def mean(loss: Tensor, weights: Tensor) -> Tensor:
+        return (loss * weights).sum() / (weights.sum() + 1)
+
+    def binary(logits: Tensor, truth: Tensor) -> Tensor:
+        return F.binary_cross_entropy_with_logits(logits, truth, reduction="none")
+
+    def categorical(logits: Tensor, truth: Tensor) -> Tensor:
+        return F.cross_entropy(logits, truth.long(), reduction="none", label_smoothing=0.002)
+
+    # The focal loss of CenterNet: near misses cost little, and easy pixels next to nothing.
+    peaks, heat = (centers == 1).float(), half[:, 0].sigmoid()
+    focus = torch.where(centers == 1, 1 - heat, heat * (1 - centers) ** 2) ** 2
+    dark = inside * (1 - F.interpolate(light[:, None], scale_factor=4.0)[:, 0])
+    rest = quarter[:, len(CLASSES) :]
+    return {
+        "centers": (binary(half[:, 0], peaks) * focus * graded).sum() / (peaks.sum() + 1),
+        "classes": mean(categorical(quarter[:, : len(CLASSES)], label), labelled),
+        "offsets": mean((half[:, 1] - dx).abs() + (half[:, 2] - dy).abs(), inked),
+        "ink": mean(binary(full[:, 0], ink), dark),
+        "rulings": mean(binary(half[:, 3:], batch[1][:, 3:5]).mean(1), graded),
+        "writing": mean(binary(rest[:, 0], writing), inside[:, ::4, ::4]),
+        "sizes": mean((rest[:, 1] - size).abs(), writing * (-size).exp().clamp(max=3)),
+        "turns": mean(categorical(rest[:, 2:6], turns), writing * (size > -1)),
+        "light": mean(binary(rest[:, 6], light), writing),
+    }
+
+
+def batches(glyphs: Glyphs, rng: np.random.Generator) -> Iterator[list[Tensor]]:
+    pool: deque[Example] = deque(maxlen=POOL)
+    while True:
+        pool.extend(example(random_scene(glyphs, rng)) for _ in range(FRESH if pool else 2000))
+        drawn = [pool[i] for i in rng.integers(len(pool), size=20 * STRIPS)]
+        first = 8 * STRIPS  # these all fit, the large before the small; the others fill the gaps
+        drawn[:first] = sorted(drawn[:first], key=lambda own: -own.full.shape[1])
+        yield [torch.from_numpy(p).float().permute(0, 3, 1, 2) for p in packed(drawn, STRIPS)]
+
+
+class Optimizer:
+    """Muon for the 3×3 kernels, which it takes as matrices, and AdamW for the rest."""
+
+    def __init__(self, finder: Finder) -> None:
+        self.kernels = [p for p in finder.parameters() if p.shape[2:] == (3, 3)]
+        self.matrices = [self._matrix(kernel.data) for kernel in self.kernels]
+        rest = [p for p in finder.parameters() if p.shape[2:] != (3, 3)]
+        self.parts = [
+            torch.optim.Muon(self.matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(rest, weight_decay=0.0, betas=(0.9, 0.99)),
+        ]
+
+    def step(self, learning_rate: float) -> None:
+        for kernel, matrix in zip(self.kernels, self.matrices, strict=True):
+            matrix.grad = self._matrix(kernel.grad)
+        for part in self.parts:
+            part.param_groups[0]["lr"] = learning_rate
+            part.step()
+
+    @staticmethod
+    def _matrix(kernel: Tensor) -> Tensor:
+        """A view, which needs the kernel stored with its channels last."""
+        return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+
+
+def train(steps: int, work: Path, seed: int) -> None:
+    torch.manual_seed(seed)
+    glyphs = cached_glyphs(work, seed)
+    finder, done = Finder().to(memory_format=torch.channels_last), 0
+    if (checkpoint := work / "checkpoint.pt").exists():
+        weights, done = torch.load(checkpoint)
+        finder.load_state_dict(weights)
+    average = AveragedModel(finder, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
+    optimizer, history, start = Optimizer(finder), [], time.monotonic()
+
+    def scored(batch: list[Tensor]) -> Tensor:
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs = finder(batch[0][:, :3].contiguous(memory_format=torch.channels_last))
+        own = losses(outputs, batch)
+        return torch.stack([own[name] for name in LOSS_WEIGHTS])
+
+    source = batches(glyphs, np.random.default_rng([seed, done]))
+    for step, batch in zip(range(done + 1, steps + 1), source, strict=False):
+        finder.zero_grad()
+        history.append((parts := scored(batch)).detach())
+        (parts @ torch.tensor([*LOSS_WEIGHTS.values()])).backward()
+        torch.nn.utils.clip_grad_norm_(finder.parameters(), 5)
+        optimizer.step(LEARNING_RATE * min((step - done) / WARM_UP, 1, 1.6 * (1 - step / steps)))
+        average.update_parameters(finder)
+        if step % SAVE_EVERY == 0 or step == steps:
+            torch.save((finder.state_dict(), step), checkpoint)
+            export(average.module, WEIGHTS)
+        if step % 100 == 0:
+            means = zip(LOSS_WEIGHTS, torch.stack(history[-100:]).mean(0), strict=True)
+            report = " ".join(f"{name} {loss:.4f}" for name, loss in means)
+            print(f"{step}/{steps} {time.monotonic() - start:.0f} s: {report}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=50_000)
+    parser.add_argument("--work", type=Path, default=Path("artifacts/finder"), help="checkpoints")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)  # a second thread adds little
+    cv2.setNumThreads(1)
+    train(arguments.steps, arguments.work, arguments.seed)
+
+
+if __name__ == "__main__":
+    main()
