@@ -92,6 +92,10 @@ FORMS = {
     "pandas' index, no header": lambda X, y: {"a.csv": frame_csv(np.c_[y, X], header=False)},
     "labels last": lambda X, y: {"a.csv": frame_csv(np.c_[X, y], header=False, index=False)},
     "labels last, dark ink": lambda X, y: {"a.csv": frame_csv(np.c_[255 - X, y])},
+    "joined frames": lambda X, y: {
+        "a.csv": frame_csv(pd.concat([pd.DataFrame(X), pd.Series(y)], axis=1))
+    },
+    "signed bytes": lambda X, y: {"a.npz": npz(X=X.astype("i1"), y_true=y, y_pred=y * 0)},
     "two CSV files": lambda X, y: {"X_test.csv": frame_csv(X), "y_test.csv": frame_csv(y)},
     "Parquet": lambda X, y: {"a.pq": pd.DataFrame(X).add_prefix("px").assign(y=y).to_parquet()},
     "XLSX": lambda X, y: {"a.xlsx": workbook(digits=np.c_[y, X].tolist())},
@@ -233,6 +237,14 @@ def test_a_test_part_is_kept_apart(digits, tmp_path):
     )
     data = load_dataset(str(tmp_path / "keras.npz"))
     assert (data.y.tolist(), data.y_test.tolist()) == (y[:30].tolist(), y[30:35].tolist())
+
+
+def test_four_arrays_without_names_are_two_parts(digits):
+    X, y = digits
+    for arrays in [(X[:9], y[:9], X[9:12], y[9:12]), (X[:9], X[9:12], y[:9], y[9:12])]:
+        content = npz(**{f"arr_{place}": array for place, array in enumerate(arrays)})
+        train, test = array_parts(uploaded_files({"a.npz": content}))
+        assert np.array_equal(np.r_[train.y, test.y], y[:12]) and np.array_equal(test.X, X[9:12])
 
 
 def test_a_zipped_folder_with_a_macs_clutter(model):

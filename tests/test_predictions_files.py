@@ -110,6 +110,7 @@ def test_labels_need_not_be_digits():
         ("y_true,y_pred\ncat,cat\ndog,cat\n\nTotal,2\n", "line 5: 'Total' looks like a footer"),
         ("y_true,y_pred\n4,4\n5,4\nGenauigkeit,1\n", "line 4: 'Genauigkeit' looks like a footer"),
         ("id,y_true,y_pred\na,4,4\nb,5,4\nSum,9,8\n", "line 4: 'Sum' looks like a footer"),
+        ("y_true,y_pred\ncat,cat\ndog,dog\nRichtig,2\n", "line 4: 'Richtig' looks like a footer"),
         ("y_true,y_pred\ncat,0\ndog,1\n", "share no label: y_true has cat, dog"),
         ("y_true,y_pred\n" + "yes,ja\nno,nein\n" * 2, "share no label"),
         ("label,target,pred\n1,2,1\n", "could be in label or target. Name them"),
@@ -141,12 +142,18 @@ def test_an_index_brings_mnists_pictures_unless_it_only_counts_rows(digits):
         ("0310,310\n0310,0310\n5,5.0", [5, 310, "0310"], [1, 0, 0]),
         ("caf\u00e9,cafe\u0301\nthe\u0301,TH\u00c9", ["caf\u00e9", "th\u00e9"], [0, 0]),
         ("b'cat',cat\ndog,np.str_('dog')", ["cat", "dog"], [0, 0]),
+        ("'007,007\nred fox,red\xa0fox", ["007", "red fox"], [0, 0]),
         ("total,total\nnet,total\ntotal,net", ["net", "total"], [0, 1, 1]),
     ],
 )
 def test_spellings_of_a_label(rows, labels, wrong):
     run = imported("y_true,y_pred\n" + rows)
     assert (run.labels, run.wrong.tolist()) == (labels, wrong)
+
+
+def test_p_1_is_the_probability_of_true():
+    run = imported("y_true,y_pred,p_1\nTrue,True,0.75\nFalse,True,0.5\n")
+    assert (run.labels, run.probabilities[0].tolist()) == (["False", "True"], [0.25, 0.75])
 
 
 def test_the_user_names_unknown_columns():

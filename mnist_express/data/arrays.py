@@ -1,6 +1,7 @@
 """Data sets that are stored as arrays or tables: which holds pictures, and which their labels."""
 
 import math
+import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -33,6 +34,8 @@ from mnist_express.preprocessing import SIDE, as_numbers
 MAX_ARRAY_FILES = 30  # a folder with more files is one of pictures
 QMNIST_COLUMNS = 8  # the label, and seven about the writer
 
+_IDS = re.compile(r".*(ids?|idx|index|indices|writers?)", re.IGNORECASE)
+
 
 class Part(NamedTuple):
     X: np.ndarray
@@ -48,6 +51,7 @@ class _Found:
     pictures: dict[str, Part] = field(default_factory=dict)
     others: dict[str, np.ndarray] = field(default_factory=dict)
     passed_over: dict[str, InputError] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def add(self, name: str, array: np.ndarray) -> None:
         large = math.prod(array.shape[1:]) >= SMALLEST_SIDE**2 or array.shape == (SIDE, SIDE)
@@ -66,10 +70,10 @@ def array_parts(files: Files, notes: list[str] | None = None) -> list[Part]:
     names = [name for name in files if not is_picture_name(name)]
     if len(files) > MAX_ARRAY_FILES or 2 * len(names) <= len(files):
         return []
-    found, assumed = _Found(), list[str]()
+    found = _Found()
     for name in names:
-        if len(files) == 1:
-            _read(name, files[name](), found)
+        if len(files) == 1:  # then the caller names it, and its name says nothing about parts
+            _read("", files[name](), found)
         else:
             with about(name):
                 _read(name, files[name](), found)
@@ -78,21 +82,24 @@ def array_parts(files: Files, notes: list[str] | None = None) -> list[Part]:
             return []
         raise _no_pictures(found, alone=len(files) == 1)
     every = _paired(found)
-    parts = [_canonical(every[name], assumed) for name in train_and_test(every)]
+    parts = [_canonical(every[name], found.notes) for name in train_and_test(every)]
     if is_transposed(max((part.X for part in parts), key=len)):
         parts = [part._replace(X=transposed(part.X)) for part in parts]
-        assumed.append("The pictures are stored transposed, as EMNIST's are, and were turned.")
+        found.notes.append("The pictures are stored transposed, as EMNIST's are, and were turned.")
     if unused := [*found.passed_over, *(every.keys() - {part.name for part in parts})]:
-        assumed.append(f"Not used: {', '.join(sorted(unused))[:300]}.")
+        found.notes.append(f"Not used: {', '.join(sorted(unused))[:300]}.")
     if notes is not None:
-        notes += dict.fromkeys(assumed)
+        notes += dict.fromkeys(found.notes)
     return parts
 
 
 def labelled_parts(parts: list[Part], notes: list[str]) -> list[Part]:
     """Leave out a part that has no labels, as the test part of a Kaggle competition."""
     if all(part.y is None for part in parts):
-        raise InputError("there are pictures but no labels. `predict` reads unlabelled data")
+        raise InputError(
+            "there are pictures but no labels: expected a column label, or an array or file named "
+            "y or labels. `predict` reads unlabelled data"
+        )
     notes += [f"{part.name} has no labels, and was not used." for part in parts if part.y is None]
     return [part for part in parts if part.y is not None]
 
@@ -110,11 +117,22 @@ def _read(name: str, content: bytes, found: _Found) -> None:
 
 
 def _read_members(name: str, members: dict[str, Callable[[], np.ndarray]], found: _Found) -> None:
-    """Arrays whose names say nothing, such as arr_0, are used only where no name says more."""
+    """Arrays whose names say nothing are used only where no name says more."""
+    if list(members) == [f"arr_{place}" for place in range(4)]:  # as train_test_split's, or Keras's
+        arrays = sorted(
+            (read() for read in members.values()), key=lambda a: math.prod(a.shape[1:]) <= 10
+        )
+        for key, array in zip(["X_train", "X_test", "y_train", "y_test"], arrays, strict=True):
+            found.add(posixpath.join(name, key), array)
+        return
     telling = any(role_of(key) == "pictures" for key in members)
     for key, read in members.items():
-        if role_of(key) or not telling:
-            found.add(f"{name}/{key}", read())
+        if (
+            role_of(key)
+            or re.fullmatch(r"digits?|class", key)
+            or not (telling or _IDS.fullmatch(key))
+        ):
+            found.add(posixpath.join(name, key), read())
 
 
 def _read_table(name: str, content: bytes, found: _Found) -> None:
@@ -123,7 +141,7 @@ def _read_table(name: str, content: bytes, found: _Found) -> None:
     from mnist_express.data.formats.table import NoTable
 
     try:
-        found.pictures[name] = Part(*read_pixel_table(content), name)
+        found.pictures[name] = Part(*read_pixel_table(content, found.notes), name)
     except NoTable as error:
         found.passed_over[name] = error
         if role_of(name) == "labels":
@@ -137,7 +155,9 @@ def _read_table(name: str, content: bytes, found: _Found) -> None:
 def _no_pictures(found: _Found, *, alone: bool) -> InputError:
     if alone and found.passed_over:
         return found.passed_over.popitem()[1]
-    held = [f"{name} has the shape {array.shape}" for name, array in found.others.items()]
+    held = [
+        f"{name or 'the array'} has the shape {array.shape}" for name, array in found.others.items()
+    ]
     held += [f"{name}: {error}" for name, error in found.passed_over.items()]
     return InputError(
         "; ".join(["expected pictures, as an array X of (n, 784) or (n, 28, 28)", *held[:4]])
@@ -153,7 +173,7 @@ def _paired(found: _Found) -> dict[str, Part]:
         if part.y is None:
             part = part._replace(y=_labels_for(name, part.X, found))
         if part.y is None and part.X.ndim == 2 and is_square(part.X.shape[1] - 1):
-            column = label_column(as_numbers(part.X))
+            column = label_column(as_numbers(part.X), found.notes)
             part = part._replace(X=np.delete(part.X, column, axis=1), y=part.X[:, column])
         parts[name] = part
     return parts

@@ -56,7 +56,7 @@ def open_files(path: Path) -> Files:
         return files
     partners = [
         other
-        for other in sorted(path.parent.iterdir())
+        for other in sorted(path.parent.glob("*"))
         if role_of(other.name) not in (None, role) and set_of(other.name) == set_of(path.name)
         if other.is_file() and format_of(other) == format_of(path)
     ]

@@ -18,7 +18,7 @@ _ROLES: dict[Role, str] = {
     "labels": r"y|labels?|lbls?|targets?",
     "pictures": r"x|images?|imgs?|pictures|pixels|features|inputs|data",
 }
-_ENDINGS = r"idx\d?|u?byte|int|gz|np[yz]|csv|tsv|txt|xlsx|parquet"
+_FILLERS = r"true|idx\d?|u?byte|int|gz|np[yz]|csv|tsv|txt|xlsx|parquet"
 
 
 def split_of(name: str) -> str:
@@ -35,7 +35,7 @@ def role_of(name: str) -> Role | None:
 def set_of(name: str) -> tuple[str, ...]:
     """What pictures and their labels have in common: X_train.npy goes with y_train.npy."""
     words = _words(PurePosixPath(name).name)
-    other = "|".join([*_ROLES.values(), *_SPLITS.values(), _ENDINGS])
+    other = "|".join([*_ROLES.values(), *_SPLITS.values(), _FILLERS])
     return split_of(name), *(word for word in words if not re.fullmatch(other, word))
 
 

@@ -79,7 +79,7 @@ def is_square(count: int) -> bool:
     return count >= SMALLEST_SIDE**2 and math.isqrt(count) ** 2 == count
 
 
-def label_column(rows: np.ndarray) -> int:
+def label_column(rows: np.ndarray, notes: list[str]) -> int:
     """Whether a label stands first (0) or last (-1) in rows of pixels.
 
     Labels are digits, and a corner of a picture is much like the pixel beside it.
@@ -87,7 +87,13 @@ def label_column(rows: np.ndarray) -> int:
     ends, beside = rows[:, [0, -1]].astype(float), rows[:, [1, -2]]
     digits = np.isin(ends, range(10)).mean(axis=0) > 0.5
     first, last = np.abs(ends - beside).mean(axis=0)
-    return -1 if digits[1] and last > max(first * digits[0], 0.1) else 0
+    if digits[1] and last > max(first * digits[0], 0.1):
+        notes.append("The labels were taken from the last column.")
+        return -1
+    counting = len(rows) > 2 and np.array_equal(ends[:, 0], range(len(rows)))
+    doubt = ", which may only count the rows" * counting
+    notes.append(f"The labels were taken from the first column{doubt}.")
+    return 0
 
 
 def _grey_pictures(X: np.ndarray, count: int | None) -> np.ndarray:
@@ -116,6 +122,9 @@ def _grey_pictures(X: np.ndarray, count: int | None) -> np.ndarray:
 
 def _scaled(pictures: np.ndarray, notes: list[str]) -> np.ndarray:
     """8-bit pixels. Any other scale is taken to be linear, as PyTorch's Normalize is."""
+    if pictures.dtype == np.int8 and np.median(pictures) == 0:
+        notes.append("Signed bytes were read as pixels from 0 to 255.")
+        pictures = pictures.astype(np.uint8)
     low, high = float(pictures.min()), float(pictures.max())
     if low >= 0 and (high == 1 or DIM <= high <= 255 or low == high <= 255):
         return np.ascontiguousarray(to_bytes(pictures))

@@ -17,7 +17,7 @@ from mnist_express.errors import InputError
 SEPARATORS = ",;\t| "
 TITLE_LINES = 50  # how far down the header is looked for
 
-_BLANK_LINE = re.compile(rf"^[{SEPARATORS}\x1a]+\r?$", re.MULTILINE)
+_BLANK_LINE = re.compile(rf"(?<![^\r\n])[{SEPARATORS}\x1a]+(?![^\r\n])")
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,14 @@ class Delimited:
         return InputError(f"no rows can be read ({str(error)[:100]})")
 
 
-def find_table(text: str, is_start: Callable[[list[str]], bool]) -> Delimited | None:
+def find_table(
+    text: str, is_start: Callable[[list[str]], bool], separators: str = SEPARATORS
+) -> Delimited | None:
     """The table that starts at the first row which `is_start` accepts, under any separator."""
     lines = list(islice(io.StringIO(text[:1_000_000], newline=""), TITLE_LINES))
     for number, line in enumerate(lines):
         uncommented = line.removeprefix("# ")  # as numpy.savetxt writes a header
-        for separator in SEPARATORS:
+        for separator in separators:
             reader = csv.reader([uncommented, *lines[number + 1 :]], delimiter=separator)
             with suppress(csv.Error):
                 if is_start(cells := next(reader, [])):
@@ -102,8 +104,9 @@ def _is_header(cells: list[str]) -> bool:
     filled = [cell.strip() for cell in cells if cell.strip()]
     if any(re.search(r"[^\d\s.,+eE-]", cell) for cell in filled):
         return True
-    counts = (list(map(str, range(first, first + len(filled)))) for first in (0, 1))
-    return cells == ["", "0"] or (len(filled) > 9 and filled in counts)
+    # A column of labels beside them has a count of its own.
+    counts = " ".join(map(str, range(1, len(filled) - 1)))
+    return cells == ["", "0"] or (len(filled) > 12 and counts in " ".join(filled))
 
 
 def _has_line_breaks(cells: pa.ChunkedArray) -> bool:

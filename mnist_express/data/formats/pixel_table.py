@@ -11,7 +11,9 @@ from mnist_express.errors import InputError
 LABEL_NAMES = ("label", "labels", "y", "class", "target", "digit", "y_true", "category", "number")
 
 
-def read_pixel_table(content: bytes) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+def read_pixel_table(
+    content: bytes, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
     """The pixels, and the labels and ids if there are any. A header is not needed."""
     table = Table(
         content,
@@ -31,11 +33,12 @@ def read_pixel_table(content: bytes) -> tuple[np.ndarray, np.ndarray | None, np.
                 "if not, remove it"
             )
         pixels = numbered
-        if all(re.fullmatch(r"(pixel_?)?\d{1,5}", table.names[c]) for c in pixels):
+        names = {table.names[c] for c in pixels}
+        if len(names) == len(pixels) and all(re.fullmatch(r"(pixel_?)?\d{1,5}", n) for n in names):
             pixels.sort(key=lambda c: int(table.names[c].lstrip("pixel_")))
     if label is None and is_square(len(pixels) - 1):
         ends = np.column_stack([table.numbers(c) for c in pixels[:2] + pixels[-2:]])
-        label = pixels.pop(label_column(ends))
+        label = pixels.pop(label_column(ends, notes))
     if not is_square(len(pixels)):
         raise InputError(f"expected 784 columns of pixels, found {len(pixels)}")
     return _pixels(table, pixels), None if label is None else _labels(table, label), ids

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
 from mnist_express.data.formats import detection
-from mnist_express.data.formats.delimited import Delimited, find_table
+from mnist_express.data.formats.delimited import SEPARATORS, Delimited, find_table
 from mnist_express.data.formats.detection import TABLES, Format, identified, wrong_format
 from mnist_express.data.formats.workbook import sheets_as_csv
 from mnist_express.errors import InputError, explained
@@ -137,7 +137,7 @@ class Table:
         line = int(rows.argmax()) + 1
         if self._source:
             line, _ = next(islice(self._source.records(), line - 1, None), (line, []))
-        more = f" (and in {rows.sum() - 1:,} more rows)" if rows.sum() > 1 else ""
+        more = f" ({rows.sum():,} rows in all)" if rows.sum() > 1 else ""
         raise InputError(f"{self._unit} {line}: {cause}{more}")
 
     def _called(self, column: int) -> str:
@@ -174,9 +174,13 @@ def _only_table(
         return found.popitem()[1]
     if not (text := next((text for text in sheets.values() if text.strip()), "")):
         raise NoTable("the file is empty")
-    other = find_table(text, lambda cells: len([c for c in cells if c.strip()]) > 1)
+    other = find_table(text, _is_row, SEPARATORS.strip()) or find_table(text, _is_row)
     headings = [cell.strip() for cell in other.cells] if other and other.has_header else []
     raise NoTable(f"expected {expected}", list(filter(None, headings)))
+
+
+def _is_row(cells: list[str]) -> bool:
+    return sum(bool(cell.strip()) for cell in cells) > 1
 
 
 def _read_parquet(content: bytes) -> pa.Table:

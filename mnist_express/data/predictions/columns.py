@@ -36,7 +36,7 @@ class UnclearColumns(InputError):
 
     def __init__(self, message: str, headings: list[str]) -> None:
         super().__init__(f"{message}. {_HOW_TO_NAME}")
-        self.cause, self.headings = message, headings
+        self.headings = headings
 
 
 def read_table(content: bytes, columns: Columns) -> tuple[Table, int, int]:

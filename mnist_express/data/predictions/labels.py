@@ -16,10 +16,11 @@ MAX_LABEL_LENGTH = 100
 FOOTER_ROWS = 5  # how far from the end a row may be a footer
 FEWEST_TO_SHARE = 4  # with fewer rows, predictions may share no label with the truth by chance
 
-# One value as PyTorch, TensorFlow and NumPy print it: tensor(7), np.int64(7), [7], b'cat'.
+# One value as PyTorch, TensorFlow and NumPy print it: tensor(7), np.int64(7), [7], b'cat'; or as a
+# spreadsheet keeps its zeros: '007, ="007".
 _PRINTED = re.compile(
     r"(?:tensor|tf\.Tensor|array|np\.\w+)\(([^,()]+)(?:, \w+=.*)?\)|\[ *([-+\d.]+|'[^']+') *\]"
-    r"|b'([^']+)'"
+    r"|b?'([^']+)'|'(\d+)|=\"(.+)\""
 )
 _WHOLE = re.compile(r"[+-]?((0|[1-9]\d{0,14})([.,]0*)?|\d\.\d+e\+\d\d)", re.ASCII | re.IGNORECASE)
 _SUMMARY = re.compile(
@@ -55,7 +56,7 @@ def read_labels(
         for place, text in enumerate(column.texts):
             if _is_no_label(label_of(text), known, numeric=numeric):
                 table.refuse(column.codes == place, f"{text!r} is no label")
-    _refuse_footer(table, truths, [label_of(text) for text in truths.texts], given)
+    _refuse_footer(table, truths, answers, label_of)
     mixed = {type(label) for label in known}.isdisjoint(map(type, given))
     if known.isdisjoint(given) and (mixed or len(table) >= FEWEST_TO_SHARE):
         raise InputError(
@@ -77,11 +78,15 @@ def _label_reader(*columns: list[str]) -> Callable[[str], Label]:
     cased = any(len({text.casefold() for text in own}) < len(own) for own in letters)
     numbers = {_number(text) for text in spellings} - {None}
     binary = bool(numbers) and numbers <= {0, 1}
+    # Where the labels are False and True, the probability of True is also known as p_1.
+    truth_values = {
+        n: spellings[word] for word, n in _TRUTH_VALUES.items() if word in spellings and not numbers
+    }
 
     def label_of(text: str) -> Label:
         text = _plain(text)
         if (number := _number(text)) is not None:
-            return number
+            return truth_values.get(number, number)
         if binary and text.lower() in _TRUTH_VALUES:
             return _TRUTH_VALUES[text.lower()]
         return text if cased and len(text) == 1 else spellings.get(text.casefold(), text)
@@ -92,7 +97,7 @@ def _label_reader(*columns: list[str]) -> Callable[[str], Label]:
 def _plain(text: str) -> str:
     while printed := _PRINTED.fullmatch(text):
         text = printed[printed.lastindex or 0].strip(" '")
-    return unicodedata.normalize("NFC", text)
+    return " ".join(unicodedata.normalize("NFC", text).split()).strip("\u200b\ufeff")
 
 
 def _number(text: str) -> int | None:
@@ -133,19 +138,22 @@ def _refuse_summary(table: Table, columns: set[int]) -> None:
 
 
 def _refuse_footer(
-    table: Table, truths: LabelColumn, labels: list[Label], predicted: set[Label]
+    table: Table, truths: LabelColumn, answers: LabelColumn, label_of: Callable[[str], Label]
 ) -> None:
-    """Words in the last rows of a column of numbers, in any language."""
-    words = [
-        place
-        for place, label in enumerate(labels)
-        if isinstance(label, str) and label not in predicted and re.search(r"[^\W\d]{2}", label)
-    ]
-    if words and sum(isinstance(label, int) for label in labels) >= 2:
-        rows = np.isin(truths.codes, words)
-        if rows.sum() == len(words) <= FOOTER_ROWS and rows[-len(words) :].all():
-            text = truths.texts[truths.codes[rows.argmax()]]
-            table.refuse(rows, f"{text!r} looks like a footer, not a sample. Remove that row")
+    """A last row that is unlike the rest, in any language.
+
+    Its label is a word that no other row has, and stands under numbers or beside the only number.
+    """
+    true, predicted = ([label_of(text) for text in column.texts] for column in (truths, answers))
+    word, value = true[truths.codes[-1]], predicted[answers.codes[-1]]
+    if not re.search(r"[^\W\d].", str(word)) or word in predicted:
+        return
+    numbers = sum(isinstance(label, int) for label in true)
+    unlike = numbers > max(1, len(true) - FOOTER_ROWS) or (
+        not numbers and isinstance(value, int) and any(label in true for label in predicted)
+    )
+    if unlike and (rows := truths.codes == truths.codes[-1]).sum() == 1:
+        table.refuse(rows, f"{word!r} looks like a footer, not a sample. Remove that row")
 
 
 def _listed(labels: set[Label]) -> str:

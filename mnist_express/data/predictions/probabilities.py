@@ -44,7 +44,7 @@ def probability_columns(
     candidates = [
         group
         for group in candidates
-        if len(group) > 1 or seen & set(group.values()) or (numeric and group)
+        if any(label in seen or isinstance(label, int) for label in group.values())
     ]
     if candidates:
         return max(candidates, key=lambda group: len(seen & set(group.values())))
