@@ -6,14 +6,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from mnist_express.artifacts import Artifacts
 from mnist_express.data.datasets import open_files
 from mnist_express.data.files import Files, uploaded_files
+from mnist_express.data.predictions.columns import Columns, UnclearColumns
 from mnist_express.errors import about
 from mnist_express.evaluate import evaluate
 from mnist_express.import_predictions import import_predictions
 from mnist_express.progress import Progress
-from mnist_express.recipe import PRESETS, parse, slug
+from mnist_express.recipe import parse, slug
 from mnist_express.run import Run
 from mnist_express.ui import answer, session
 from mnist_express.ui.jobs import Job
@@ -22,18 +22,36 @@ from mnist_express.ui.navigation import page_file
 from mnist_express.ui.widgets import explaining
 
 
-def unused(name: str) -> str:
-    """An upload never replaces a run: two files of one name may hold different data."""
-    taken = {*session.run_names()[0], *PRESETS}
-    names = (name if count == 1 else f"{name}-{count}" for count in range(1, len(taken) + 1000))
-    return next(name for name in names if name not in taken and not Artifacts().has(name))
+def chosen_columns(file_id: str) -> Columns:
+    """Let the user name the columns. After an import that needed it, headings are offered."""
+    headings = st.session_state.get(f"headings_{file_id}", [])
+    if headings:
+        st.warning("Which columns hold the true and the predicted labels? Choose them, and import.")
+    with st.expander("Columns", expanded=bool(headings)):
+        true, predicted, known_by = (
+            st.selectbox(
+                label,
+                headings,
+                index=None,
+                key=f"{label}_{file_id}",
+                placeholder="Known by its name",
+                accept_new_options=True,
+            )
+            for label in ("True labels", "Predicted labels", "Ids")
+        )
+        prefix = st.text_input("Probabilities start with", key=f"p_{file_id}", placeholder="p_")
+    return Columns(true, predicted, known_by, prefix.strip() or None)
 
 
-def make_run(title: str, work: Callable[[Progress], Run]) -> None:
+def make_run(title: str, work: Callable[[Progress], Run], file_id: str = "") -> None:
     with explaining():
         with about(title):
-            run = Job(work).result("Working")
-        session.keep(run)
+            try:
+                run = Job(work).result("Working")
+            except UnclearColumns as unclear:
+                st.session_state[f"headings_{file_id}"] = list(filter(None, unclear.headings))
+                st.rerun()
+        run = session.keep(run)
         if not (problems := run.about.get("problems")):
             st.switch_page(page_file("errors"), query_params={"run": run.name})
         lines = "".join(f"\n- {plain(problem)}" for problem in problems[:20])
@@ -49,7 +67,7 @@ left, right = st.columns(2, gap="medium", border=True)
 with left:
     st.subheader("Score a model on your digits", anchor=False)
     uploads = st.file_uploader(
-        "A ZIP with a subfolder a label, a CSV (label,pixel0,…), an NPZ, or a pair of IDX files",
+        "A ZIP with a subfolder a label, a table (label,pixel0,…), or NPZ, NPY or IDX files",
         accept_multiple_files=True,
     )
     path = st.text_input("Or a folder or file on this computer") if session.is_owner() else ""
@@ -61,19 +79,22 @@ with left:
         files: Callable[[], Files] = (
             partial(uploaded_files, contents) if uploads else partial(open_files, local)
         )
-        name = unused(f"{model_name}-on-{slug(Path(title).stem)}")
+        name = f"{model_name}-on-{slug(Path(title).stem)}"
         make_run(title, lambda progress: evaluate(files(), model, name, title, progress))
 
 with right:
     st.subheader("Analyse your own classifier", anchor=False)
-    upload = st.file_uploader("A CSV of its predictions")
+    upload = st.file_uploader("Its predictions, as CSV, XLSX or Parquet")
     st.code("y_true,y_pred,index,p_0,p_1,…,p_9\n7,7,0,0.001,0.002,…,0.004", language=None)
     st.caption(
-        "Only y_true and y_pred are needed, and labels need not be digits. Probabilities open the "
-        "confidence pages. An index into MNIST's test set brings the pictures."
+        "Only the true and the predicted labels are needed, and they need not be digits. "
+        "Probabilities open the confidence pages. An index into MNIST's test set brings the "
+        "pictures."
     )
+    columns = chosen_columns(upload.file_id) if upload else Columns()
     if st.button("Import predictions", type="primary", disabled=not upload) and upload:
-        name = unused(slug(Path(upload.name).stem))
-        make_run(
-            upload.name, partial(import_predictions, upload.getvalue(), name, upload.name, None)
+        name = slug(Path(upload.name).stem)
+        work = partial(
+            import_predictions, upload.getvalue(), name, upload.name, None, columns=columns
         )
+        make_run(upload.name, work, upload.file_id)
