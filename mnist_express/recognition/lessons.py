@@ -39,7 +39,7 @@ class Lessons(NamedTuple):
         """New probabilities for queries with this `oddness`, at `distances (n, m)` from lessons."""
         digits = np.unique(self.labels)
         reach = np.interp(len(digits), [1, 10], [REACH_ALONE, REACH_TOGETHER])
-        near = self._nearness(oddness, distances)
+        near = distances / np.sqrt(np.outer(oddness.clip(0.3), self.oddness.clip(0.3)))
         force = FORCE * (reach - near).clip(0) + TWIN_FORCE * (TWIN_REACH - near).clip(0)
         swayed = probabilities.copy()
         for digit in digits:
@@ -51,7 +51,9 @@ class Lessons(NamedTuple):
 
         The lessons are in the order of teaching, at `distances (m, m)` from one another.
         """
-        clash = self._nearness(self.oddness, distances) < CONFLICT
+        # Capped, or to a model that finds all of a user's digits odd they would all look alike.
+        oddness = self.oddness.clip(0.3, 1)
+        clash = distances < CONFLICT * np.sqrt(np.outer(oddness, oddness))
         clash = np.triu(clash & (self.labels[:, None] != self.labels))
         winners = {}
         for lesson in np.flatnonzero(clash.any(axis=1))[::-1].tolist():
@@ -59,6 +61,3 @@ class Lessons(NamedTuple):
                 winners[lesson] = int(np.flatnonzero(clash[lesson])[-1])
                 clash[:, lesson] = False  # what is overruled overrules nothing
         return winners
-
-    def _nearness(self, oddness: np.ndarray, distances: np.ndarray) -> np.ndarray:
-        return distances / np.sqrt(np.outer(oddness.clip(0.3), self.oddness.clip(0.3)))
