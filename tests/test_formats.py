@@ -14,10 +14,12 @@ from PIL import Image
 
 from mnist_express import InputError, load_model, load_run
 from mnist_express.analysis.report import report_metrics
+from mnist_express.data_hash import samples_hash
 from mnist_express.manage import share
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.run import Run
+from mnist_express.samples import stored_samples
 from mnist_express.train import train
 from tests.drawings import saved
 
@@ -120,3 +122,12 @@ def test_a_run_that_format_1_let_into_a_presets_name_is_moved_aside(store):
         store.path("small", file).rename(store.path("plain", file))
     assert load_run("plain").about["recipe"]["size"] is None
     assert store.load("plain-2").about["recipe"]["size"] == 100
+
+
+def test_format_2_opens_whole(store):
+    shutil.copytree(HERE / "format2", store.root)
+    run = store.load("full")
+    assert_full(run, np.array(["007", "é/a.png", "=c"]))
+    assert (run.labels, run.matrix.tolist(), run.shared) == (["cat", "é"], [[1, 0], [1, 1]], True)
+    assert run.data_hash == samples_hash(run)
+    assert [sample.label for sample in stored_samples().all()] == [7, 4]
