@@ -103,13 +103,9 @@ class Run:
             )
         return self.pictures[rows if self.picture_rows is None else self.picture_rows[rows]]
 
-    def sample(self, most: int, *, all_errors: bool = False) -> np.ndarray:
+    def sample(self, most: int) -> np.ndarray:
         """The rows of a fixed random sample of the run, in order."""
-        order = np.random.default_rng(0).permutation(len(self))
-        if not all_errors:
-            return np.sort(order[:most])
-        errors, right = order[self.wrong[order]][:most], order[~self.wrong[order]]
-        return np.sort(np.r_[errors, right[: max(most - len(errors), most // 2)]])
+        return np.sort(np.random.default_rng(0).permutation(len(self))[:most])
 
 
 def digit_run(

@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 
 from mnist_express.artifacts import Artifacts
-from mnist_express.data.datasets import labelled_pictures
 from mnist_express.data.files import Files, read_file, walk
+from mnist_express.data.folders import labelled_pictures
 from mnist_express.errors import InputError
 from mnist_express.imaging.finder import single_digit
 from mnist_express.imaging.thumbnails import thumbnail
@@ -105,7 +105,7 @@ class Samples:
         problems: list[str] = []
         for name, label in sorted(labelled_pictures(files, problems), key=lambda x: _age(x[0])):
             try:
-                if len(label) > 1:
+                if len(label) != 1 or not label.isdigit():
                     raise InputError("a sample is one digit")
                 content = files[name]()
                 picture = single_digit(content)

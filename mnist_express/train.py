@@ -65,13 +65,15 @@ def train(
             "fit_seconds": fitted - start,
             "predict_seconds": perf_counter() - fitted,
             "problems": data.problems,
+            "notes": data.notes,
             **_inner_workings(model, data, probabilities.argmax(axis=1)),
         }
         run = digit_run(
             name, kind, data.X_test, data.y_test, probabilities, **(about or {}) | facts
         )
+        run = replace(run, ids=data.ids_test, data_hash=data_hash)
         progress("Saving", 0.95)
-        return publish(replace(run, data_hash=data_hash), store, pipeline, derived=derived)
+        return publish(run, store, pipeline, derived=derived)
 
 
 def _inner_workings(model: Model, data: Dataset, predicted: np.ndarray) -> dict[str, Any]:

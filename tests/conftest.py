@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from mnist_express import load_model, load_run
 from mnist_express.artifacts import Artifacts
 from mnist_express.cli.commands import app
-from mnist_express.data.datasets import mnist
+from mnist_express.data.built_in import mnist
 
 settings.register_profile(
     "quick",

@@ -180,6 +180,15 @@ def test_evaluate_numbers(cli, stocked, tmp_path):
     assert (presence.recall[8], presence.recall[2], presence.support[2]) == (0, 1, 2)
 
 
+def test_analyze_takes_named_columns_and_says_first_what_is_near_chance(cli, store, tmp_path):
+    rows = "".join(f"s{row},{row % 10},{row // 10}\n" for row in range(100))
+    (file := tmp_path / "odd.csv").write_text("tag,was,said\n" + rows)
+    result = cli("analyze", file, "--true", "was", "--predicted", "said", "--id", "tag")
+    assert result.stdout.startswith("10.0% right is near or below chance")
+    run = store.load("odd")
+    assert (run.ids[12], run.y_true[12], run.y_pred[12]) == ("s12", 2, 1)
+
+
 def test_a_busy_port_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]

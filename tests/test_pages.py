@@ -79,7 +79,7 @@ def test_analyses_show_every_kind_of_run(many_runs, monkeypatch, run):
     monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(many_runs.root))
     for page in ANALYSES:
         app = opened(page, run=run, before="plain")
-        assert not app.error and not app.warning
+        assert not app.error and all("chance" in warning.value for warning in app.warning)
         assert "<img src=x" not in text_of(app) and "nan" not in text_of(app).split("base64")[0]
 
 
@@ -87,6 +87,14 @@ def test_labels_are_escaped_in_the_matrix(many_runs, monkeypatch):
     monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(many_runs.root))
     matrix = text_of(opened("errors", run="html")).split('class="mx-matrix"')[1]
     assert "&lt;img src=x&gt;" in matrix and "<img src=x" not in matrix
+
+
+def test_a_score_near_chance_is_said_first_and_samples_go_by_their_ids(store, monkeypatch):
+    monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
+    rows = "".join(f"tag-{row},{row % 10},{row // 10}\n" for row in range(100))
+    publish(import_predictions(f"id,y_true,y_pred\n{rows}".encode(), "odd", "odd"), store)
+    app = opened("errors", run="odd", true="2", predicted="1")
+    assert "near or below chance" in app.warning[0].value and "<td>tag-12</td>" in text_of(app)
 
 
 def test_errors_leads_with_the_answer(stocked):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mnist_express import InputError, load_model
+from mnist_express import InputError, load_model, load_run
 from mnist_express.analysis.scores import per_class
 from mnist_express.data.distortions import AUGMENTATIONS, augmented
 from mnist_express.data.training_set import training_set
@@ -177,5 +177,6 @@ def test_training_on_a_folder_with_few_digits(cli, tmp_path):
     (folder / "2" / "broken.png").write_bytes(b"")
     result = cli("train", "--preset", "plain", "--dataset", folder, status=1)
     assert "2/broken.png: the file is empty" in result.stderr
+    assert all((folder / name).is_file() for name in load_run("plain-mine").ids)
     reading = load_model("plain-mine").read(drawn("7"))
     assert (reading.text, len(reading.digits[0].probabilities)) == ("7", 10)

@@ -175,8 +175,18 @@ def evaluate(
 def analyze(
     file: Annotated[
         Path,
-        Argument(readable=False, help="CSV: y_true, y_pred; optionally p_<label>, index or path."),
+        Argument(
+            readable=False,
+            help="CSV, XLSX or Parquet: true and predicted labels; optionally probabilities, and "
+            "an index, id or path.",
+        ),
     ],
+    true: Annotated[str | None, Option(metavar="COLUMN", help="Holds the true labels.")] = None,
+    predicted: Annotated[str | None, Option(metavar="COLUMN", help="Holds the answers.")] = None,
+    id: Annotated[str | None, Option(metavar="COLUMN", help="Names each sample.")] = None,
+    probabilities: Annotated[
+        str | None, Option(metavar="PREFIX", help="Starts the heading of each probability.")
+    ] = None,
     name: Name = None,
     artifacts: Folder = None,
 ) -> None:
@@ -184,12 +194,13 @@ def analyze(
     with session() as progress:
         store, usual = _destination(artifacts, name, "import"), slug(file.stem)
         from mnist_express.data.files import read_file
-        from mnist_express.import_predictions import import_predictions
+        from mnist_express.import_predictions import Columns, import_predictions
         from mnist_express.publish import publish
 
+        columns = Columns(true, predicted, id, probabilities)
         with about(file):
             run = import_predictions(
-                read_file(file), name or usual, file.name, file.parent, progress
+                read_file(file), name or usual, file.name, file.parent, progress, columns=columns
             )
         run = publish(run, store, derived=not name)
     _show(run, store)

@@ -13,7 +13,8 @@ import numpy as np
 
 from mnist_express.batch import read_all
 from mnist_express.cli.terminal import complain, printable
-from mnist_express.data.datasets import array_parts, holds_arrays, open_files
+from mnist_express.data.arrays import array_parts
+from mnist_express.data.datasets import holds_arrays, open_files
 from mnist_express.data.files import local_files, walk
 from mnist_express.errors import InputError, about, explained
 from mnist_express.model import Model
@@ -115,9 +116,12 @@ def _array_records(path: Path, model: Model) -> Iterator[Record]:
 
 
 def _rows(path: Path) -> np.ndarray:
-    if not (parts := array_parts(open_files(path))):
+    notes: list[str] = []
+    if not (parts := array_parts(open_files(path), notes)):
         raise InputError("expected a CSV, NPZ or IDX file with a picture in each row")
-    return parts[-1][0]
+    for note in notes:
+        complain(f"{path}: {note}")
+    return parts[-1].X
 
 
 def _record(path: object, reading: Reading | InputError) -> Record:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mnist_express.analysis.confusions import confusions
 from mnist_express.analysis.presence import digit_presence
-from mnist_express.analysis.report import counted
+from mnist_express.analysis.report import chance_warning, counted
 from mnist_express.analysis.scores import per_class, summary
 from mnist_express.artifacts import Artifacts
 from mnist_express.run import KINDS_WITH_A_MODEL, Run
@@ -15,6 +15,7 @@ from mnist_express.run import KINDS_WITH_A_MODEL, Run
 
 def describe(run: Run, store: Artifacts, threshold: float = 0.5) -> Iterator[str]:
     scores, classes = summary(run).iloc[0], per_class(run)
+    yield from filter(None, [chance_warning(run)])
     yield f"{run.name}: {run.about['data']}"
     yield from _search(run.about)
     yield _row(

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -12,7 +13,7 @@ import streamlit as st
 
 from mnist_express.analysis.confusions import sample_probabilities
 from mnist_express.analysis.export import table_csv
-from mnist_express.analysis.report import counted
+from mnist_express.analysis.report import chance_warning, counted
 from mnist_express.errors import InputError
 from mnist_express.preprocessing import SIDE
 from mnist_express.recipe import PRESETS, slug
@@ -95,6 +96,8 @@ def run_page(question: str) -> Run:
     for problem in problems:
         st.warning(f"Passed over: {plain(problem)}")
     run = session.run(name)
+    if warning := chance_warning(run):
+        st.warning(plain(warning))
     st.caption(plain(provenance(run)))
     return run
 
@@ -132,7 +135,10 @@ def table(
     frame: pd.DataFrame, name: str, columns: Sequence[str] = (), rows: int = TABLE_ROWS
 ) -> None:
     """Show the first rows of some columns, and offer the whole table as CSV."""
-    st.html(markup.table(frame.head(rows)[list(columns or frame.columns)]))
+    shown = frame.head(rows)
+    if "id" in shown:  # as in the download
+        shown = shown.assign(sample=shown["id"].astype(str)).drop(columns="id")
+    st.html(markup.table(shown[list(columns or shown.columns)]))
     download(
         frame, name, f"Download all {len(frame):,} rows" if len(frame) > rows else "Download CSV"
     )
@@ -188,7 +194,10 @@ def gallery(
 
 def _closer_look(run: Run, sample: int) -> None:
     picture, true = run.pictures_of(sample), run.labels[run.y_true[sample]]
-    source = "" if run.sources is None else f", {run.sources[sample].decode('utf-8', 'replace')}"
+    known_as = [str(run.ids_of(sample))]
+    if run.sources is not None:
+        known_as.append(run.sources[sample].decode("utf-8", "replace"))
+    name = ", ".join(dict.fromkeys(known_as))
     verdict = f"labelled {true}, read as {run.labels[run.y_pred[sample]]}"
     blocks = [markup.block("This one", markup.tiles([markup.tile(picture, str(true))]))]
     if run.probabilities is not None:
@@ -206,7 +215,7 @@ def _closer_look(run: Run, sample: int) -> None:
         markup.block("Nearest neighbours", markup.neighbor_tiles(model.neighbors(picture)))
     )
     with st.container(border=True):
-        st.html(f"<b>Sample {sample}</b>{escape(source)}: {escape(verdict)}{markup.row(*blocks)}")
+        st.html(f"<b>Sample {escape(name)}</b>: {escape(verdict)}{markup.row(*blocks)}")
         if own is None:
             st.caption("This run keeps no model, so the neighbours are those that express finds.")
 
@@ -215,7 +224,11 @@ def _gallery_zip(run: Run, samples: pd.DataFrame) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("samples.csv", table_csv(samples))
+        seen = Counter[str]()
         for sample, true in samples[["sample", "true"]].values[:DOWNLOAD_PICTURES]:
+            name = f"{slug(true)}/{slug(str(run.ids_of(sample)))}"
+            seen[name] += 1  # ids may repeat
+            name += f".{seen[name]}" * (seen[name] > 1)
             png = cv2.imencode(".png", run.pictures_of(sample).reshape(SIDE, SIDE))[1]
-            archive.writestr(f"{slug(true)}/{sample}.png", png.tobytes())
+            archive.writestr(f"{name}.png", png.tobytes())
     return file.getvalue()
