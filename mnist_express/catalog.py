@@ -108,9 +108,10 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
                     f"{recipe.dataset}, {fate}. Its report and predictions still open; "
                     "`train` makes a new model."
                 )
+            if report["data_hash"] is None:  # so that the rebuild is known as the same work
+                store.amend(name, data_hash=dataset_hash(recipe.dataset))
             log.warning("The model %s %s. Rebuilding it and scoring it again.", name, reason)
             train(recipe, name, store, progress, kind=report["kind"], about=report["about"])
-            store.amend(name, shared=report["shared"])
         return _open(store, name)
 
 

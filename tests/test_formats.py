@@ -113,7 +113,9 @@ def test_a_format_1_model_is_rebuilt_only_on_untouched_data(store, tmp_path, dig
         with pytest.raises(InputError, match="has changed"):
             load_model("mine")
     else:
+        share(store, "mine")
         assert np.array_equal(load_model("mine").predict(run.pictures), run.y_pred)
+        assert store.report("mine")["shared"]
 
 
 def test_a_run_that_format_1_let_into_a_presets_name_is_moved_aside(store):

@@ -54,8 +54,8 @@ def show_conflicts() -> None:
     if not (conflicts := samples.conflicts):
         return
     st.warning(
-        f"Left out: {counted(len(conflicts), 'sample')} that a later one, just like it, "
-        "contradicts. Relabel or delete whichever is wrong."
+        "These samples look alike but have different labels, so only the later of each pair "
+        "counts. Choose the wrong one, and relabel or delete it."
     )
     pairs = [
         markup.tiles(
