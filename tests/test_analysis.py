@@ -93,7 +93,7 @@ def test_repeats_are_no_new_samples(digits):
         ([0.9, 0.9], [0.9, 0.9], "about right"),
         ([0.99, 0.99], [0.975, 0.975], "overconfident"),
         ([0.7, 0.8], [0.8, 0.9], "too modest"),
-        ([0.6, 0.95], [0.75, 0.8], "too high for some answers and too low for others"),
+        ([0.6, 0.95], [0.75, 0.8], "too sure of some answers and too unsure of others"),
     ],
 )
 def test_there_is_one_verdict_on_confidence(claims, rights, verdict):

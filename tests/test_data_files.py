@@ -223,6 +223,8 @@ def test_labels_in_a_list():
     for row, message in [("f.png;12 kg", "line 7: the label '12 kg'"), ("b.png;4", "second")]:
         with pytest.raises(InputError, match=message):
             list(labelled_pictures(files | {"s/labels.csv": (listing + row).encode}, []))
+    with pytest.raises(InputError, match="label is empty"):
+        list(labelled_pictures({"a.png": bytes, "labels.csv": "path,label\na.png,\n".encode}, []))
 
 
 def test_pixels_that_were_each_standardised_are_refused(digits):

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from mnist_express.analysis.comparison import mcnemar
 from mnist_express.analysis.report import report_metrics
+from mnist_express.data.folders import BLANK
 from mnist_express.evaluate import evaluate
 
 
@@ -32,7 +33,7 @@ def scored(*pairs):
     model = SimpleNamespace(lessons=SimpleNamespace(labels=[]), name="", run_id="")
     model.read = lambda content: reading_of(pairs[int(content)][1])
     files = {f"{n}.png": str(n).encode for n in range(len(pairs))}
-    rows = "".join(f'{n}.png,"{label}"\n' for n, (label, _) in enumerate(pairs))
+    rows = "".join(f'{n}.png,"{label or BLANK}"\n' for n, (label, _) in enumerate(pairs))
     return evaluate(files | {"labels.csv": f"path,label\n{rows}".encode}, model, "run", "files")
 
 

@@ -51,14 +51,14 @@ def confidence_verdict(run: Run) -> str:
     variances = weights * bins.confidence * (1 - bins.confidence).clip(0) / distinct
     claimed, right = weights @ bins.confidence, weights @ bins.accuracy
     if abs(claimed - right) > max(TOLERATED_GAP, 2 * np.sqrt(variances.sum())):
-        verdict = "It is overconfident" if claimed > right else "It is too modest"
+        verdict = "The model is overconfident" if claimed > right else "The model is too modest"
     elif (
         weights @ abs(bins.confidence - bins.accuracy)
         > 2 * TOLERATED_GAP + np.sqrt(variances).sum()
     ):
-        verdict = "Its confidence is too high for some answers and too low for others"
+        verdict = "The model is too sure of some answers and too unsure of others"
     else:
-        verdict = "Its confidence is about right"
+        verdict = "The model's confidence is about right"
     return (
         f"{verdict}: it claims {claimed:.1%} on average, and {right:.1%} of its answers are right."
     )

@@ -101,6 +101,8 @@ def _read_list(content: bytes) -> dict[str, str]:
         for known in (_PATH_NAMES, _LABEL_NAMES)
     )
     (path_rows, paths), (label_rows, texts) = table.texts(path), table.texts(label, required=False)
+    if not any(texts):  # here and there an empty label is a blank picture
+        raise InputError(f"the column {table.headings[label]} is empty")
     labels = [_listed_label(text) for text in texts]
     for place, text in enumerate(labels):
         if not _LISTED_LABEL.fullmatch(text):

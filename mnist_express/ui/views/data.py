@@ -34,7 +34,7 @@ def chosen_columns(file_id: str) -> Columns:
                 headings,
                 index=None,
                 key=f"{label}_{file_id}",
-                placeholder="Known by its name",
+                placeholder="Choose a column" if headings else "Found by its usual name",
                 accept_new_options=True,
             )
             for label in ("True labels", "Predicted labels", "Ids")
