@@ -158,6 +158,10 @@ def test_a_confusion_recurs_only_beyond_chance():
     table = confusions.confusions(run_of(true, predicted))
     assert table[["true", "predicted", "count"]].values[0].tolist() == ["4", "9", 12]
     assert table.recurs.tolist() == [True, False, False, False, False]
+    tail = binomtest(12, 16, 1 / 90, alternative="greater").pvalue
+    assert table.p_value[0] == pytest.approx(
+        90 * tail, rel=1e-6, abs=0
+    )  # any of 90 cells could be hit
 
 
 def test_a_cell_lists_its_samples_most_confident_first(express_run):

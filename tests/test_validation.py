@@ -80,6 +80,11 @@ def test_leave_k_out_takes_every_way_where_there_are_few():
     assert all(sorted([*train, *scored]) == [0, 1, 2, 3, 4] for train, scored in folds)
 
 
+def test_sampled_ways_leave_out_k_different_samples():
+    folds = make_folds(np.arange(30), "leave-k-out", 0, leave_out=20, repeats=5)
+    assert [(len(train), len(set(scored))) for train, scored in folds] == [(10, 20)] * 5
+
+
 def test_the_interval_of_leave_k_out_counts_each_sample_once():
     recipe = replace(PRESETS["plain"], dataset="mnist", size=60)
     scores = summary(validate(recipe, "often", "leave-k-out", leave_out=30, repeats=20)).iloc[0]

@@ -31,7 +31,8 @@ class NoTable(InputError):
     """The file holds no table of the expected kind. `headings` are those that it seems to have."""
 
     def __init__(self, message: str, headings: Sequence[str] = ()) -> None:
-        found = ", ".join(heading[:30] for heading in headings[:12]) + ", …" * (len(headings) > 12)
+        shown = [*headings[:6], "…", *headings[-6:]] if len(headings) > 13 else headings
+        found = ", ".join(heading[:30] for heading in shown)
         super().__init__(message + f"; found the columns {found}" * bool(headings))
         self.headings = list(headings)
 
