@@ -216,7 +216,7 @@ def test_3_can_i_trust_its_confidence(page, url):
 def test_4_what_does_the_model_see(page, url, folder):
     choose(visit(page, f"{url}/map?run=pca"), "t-SNE")
     settle(page)
-    assert list(folder.glob("cache/pca/tsne-*"))
+    assert list(folder.glob("cache/pca/map-*"))
     box = page.get_by_test_id("stVegaLiteChart").first.bounding_box()
     driver.drag(
         page, [(box["x"] + s * box["width"], box["y"] + s * box["height"]) for s in (0.2, 0.8)]

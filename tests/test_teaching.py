@@ -67,10 +67,10 @@ def test_of_two_conflicting_lessons_the_later_wins(earlier, later):
 
 
 def test_a_wrong_lesson_is_mended_by_a_later_one(model):
-    samples, third = Samples({}), drawn("1", size=0.7, pen=7)
-    for drawing, label in [(drawn("1", size=0.7, pen=9), 2), (drawn("1", pen=7), 1)]:
-        samples.add(model.read(drawing).digits[0].ink, label)
-        assert samples.teach(model).read(third).text == str(label)
+    samples = Samples({})
+    for pen, label in [(12, 2), (13, 1)]:
+        samples.add(ink_of("1", pen=pen), label)
+        assert samples.teach(model).predict(samples.all()[0].picture) == label
 
 
 def test_an_overruled_lesson_overrules_nothing():

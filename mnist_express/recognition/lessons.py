@@ -13,7 +13,7 @@ FORCE = 5.0
 REACH_ALONE = 2.0  # short, so that one wrong lesson spoils nothing
 REACH_TOGETHER = 3.0  # with lessons for all ten digits, which keep one another in check
 TWIN_REACH = 0.8  # this near, a lesson overrules any certainty
-TWIN_FORCE = 25.0
+TWIN_FORCE = 50.0
 CONFLICT = 1.2  # nearer lessons are one shape; higher would drop right lessons of an odd hand
 
 
