@@ -15,6 +15,7 @@ from mnist_express.analysis.confidence import calibration_error
 from mnist_express.analysis.label_issues import suspect_labels
 from mnist_express.batch import read_all
 from mnist_express.data.files import local_files, walk
+from mnist_express.data.synthetic import paint
 from mnist_express.evaluate import evaluate
 from mnist_express.samples import Samples
 
@@ -49,6 +50,16 @@ def on_folder(folder, name):
         count, scores = statuses.total(), {}
     shares = {status: statuses[status] / count for status in ("ok", "not_a_digit")}
     return {"samples": count, **scores, **shares}
+
+
+def refused_tangles(count=300):
+    """The share of one-stroke tangles of 16 random points that read as no digit."""
+    model, rng = load_model(taught=False), np.random.default_rng(0)
+    tangles = (
+        paint(np.zeros((280, 280), np.uint8), [rng.uniform(30, 250, (16, 2))], rng.uniform(4, 16))
+        for _ in range(count)
+    )
+    return np.mean([model.read(tangle).status == "not_a_digit" for tangle in tangles])
 
 
 def teaching(folder, draws=20):
@@ -88,6 +99,7 @@ def main():
     print(table.to_string(na_rep="-", float_format="{:.2%}".format, formatters=formats))
     found = suspect_labels(load_run(), 100)["sample"].isin(KNOWN_LABEL_ERRORS).sum()
     print(f"Known label errors among the first 100 suspects: {found} of {len(KNOWN_LABEL_ERRORS)}")
+    print(f"Tangles that are refused: {refused_tangles():.1%}")
     if arguments.teach:
         teaching(arguments.teach)
 

@@ -26,7 +26,7 @@ from mnist_express import load_model
 from mnist_express.analysis.report import report_metrics
 from mnist_express.artifacts import Artifacts
 from mnist_express.data.datasets import load_dataset, mnist
-from mnist_express.data.examples import photographed, written
+from mnist_express.data.examples import example_pictures, photographed, written
 from mnist_express.import_predictions import import_predictions
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
@@ -111,6 +111,26 @@ def photos(folder):
     report_at_most("A correction takes effect, seconds", took, 0.2, ".3f")
 
 
+def documents(folder):
+    page = Image.open(io.BytesIO(example_pictures()["table.jpg"])).resize((2000, 1350))
+    sheet = Image.new("RGB", (2480, 3508), (230, 226, 214))  # A4 at 300 dpi
+    sheet.paste(page, (240, 400))
+    for count in (10, 100):
+        sheet.save(
+            folder / f"{count}.pdf",
+            save_all=True,
+            append_images=[sheet] * (count - 1),
+            resolution=300,
+        )
+    load_model()
+    (few, little), (many, much) = (
+        command("predict", folder / f"{n}.pdf", "--tables", folder / f"{n}.xlsx") for n in (10, 100)
+    )
+    measured = f"{many / few:.1f}x ({few:.1f} s, {many:.1f} s)"
+    report("A PDF of 100 pages against one of 10", measured, "<= 11x", many <= 11 * few)
+    report("  memory", f"{little:.0f} MB, {much:.0f} MB", "about equal", much < 1.2 * little)
+
+
 def scaling(folder):
     X, y = mnist("train")
     for count in (2_000, 20_000):
@@ -191,7 +211,7 @@ def validating(folder):
         report_at_most(f"Leave-one-out of {preset} on 60,000, seconds", took, 60, ".0f")
 
 
-PARTS = [training, predicting, pen_up, photos, scaling, analysing, validating]
+PARTS = [training, predicting, pen_up, photos, documents, scaling, analysing, validating]
 
 if __name__ == "__main__":
     scratch = Path(tempfile.mkdtemp())

@@ -37,11 +37,17 @@ def screenshots():
         expect_answer(page, "47")
         settle(page)
         page.screenshot(path=HERE / "draw.png")
+        visit(page, f"{url}/read").locator("input[type=file]").set_input_files(HERE / "table.jpg")
+        page.locator(".mx-sheet button").nth(6).click()
+        settle(page)
+        page.locator(".mx-sheet").scroll_into_view_if_needed()
+        page.screenshot(path=HERE / "read.png")
         visit(page, f"{url}/errors?run=express&true=9&predicted=4")
         page.screenshot(path=HERE / "errors.png")
 
 
 if __name__ == "__main__":
     (HERE / "example.jpg").write_bytes(example_pictures()["ruled paper.jpg"])
+    (HERE / "table.jpg").write_bytes(example_pictures()["table.jpg"])
     contact_sheet()
     screenshots()

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from mnist_express.imaging.characters import bounds
 from mnist_express.imaging.finder import Writing
 from mnist_express.imaging.lines import Group
+from mnist_express.imaging.view import RULED
 from mnist_express.syntax import MALFORMED, prior
 
 BESIDE = np.array([1.0, 0.3])  # heights of the writing around a number that count as its own
@@ -34,13 +36,9 @@ def value_of(text: str) -> str:
 
 
 def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing) -> Evidence:
-    boxes = np.array([character.box for character in group])
     room = BESIDE * max(character.size for character in group)
-    low, high = boxes[:, :2].min(axis=0) - room, boxes[:, 2:].max(axis=0) + room
-    peaks, ink = (
-        points[((points[:, :2] > low) & (points[:, :2] < high)).all(axis=1), 2]
-        for points in writing.leftovers
-    )
+    box = bounds(group) + np.r_[-room, room]
+    peaks, ink = (_within(box, points) for points in writing.leftovers)
     right = np.clip(np.prod(confidences), 1e-4, 1 - 1e-4)
     return Evidence(
         np.log((1 - right) / right),
@@ -54,6 +52,27 @@ def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing)
 
 def chance_right(signs: Evidence) -> float:
     return float(expit(INTERCEPT + np.dot(WEIGHTS, signs)))
+
+
+def is_struck_out(group: Group, writing: Writing) -> bool:
+    """Whether a line runs through a number's middle and ends beside it, as no ruling does."""
+    size, scale = group[0].size, writing.main.zoom / 2
+    left, top, right, bottom = bounds(group)
+    xs = np.array([left - 1.5 * size, left, right, right + 1.5 * size]) * scale
+    ys = (top + (bottom - top) * np.array([0.25, 0.75])) * scale
+    (start, first, last, end), (high, low) = xs.clip(0).astype(int), ys.astype(int)
+    ruled = writing.main.rulings[0, high : low + 1, start : end + 1].max(axis=0, initial=0) > RULED
+    through = ruled[first - start : last - start + 1]
+    return bool(2 * through.sum() > len(through) and not ruled[0] and not ruled[-1])
+
+
+def has_stray_ink(box: np.ndarray, writing: Writing) -> bool:
+    return bool(_within(box, writing.leftovers.ink).sum() > STRAY_INK)
+
+
+def _within(box: np.ndarray, points: np.ndarray) -> np.ndarray:
+    x, y, amounts = points.T
+    return amounts[(x > box[0]) & (y > box[1]) & (x < box[2]) & (y < box[3])]
 
 
 def leaves_writing_unexplained(writing: Writing) -> bool:

@@ -1,7 +1,7 @@
 """Scores a model on labelled data, as a run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -13,19 +13,23 @@ from mnist_express.batch import read_all
 from mnist_express.data.arrays import Part, array_parts, labelled_parts
 from mnist_express.data.files import Files
 from mnist_express.data.folders import BLANK, SIGNS, labelled_pictures, picture_parts
+from mnist_express.data.formats.detection import is_picture_name
+from mnist_express.data.table_labels import read_cells, table_label_files
 from mnist_express.errors import InputError
 from mnist_express.model import Model
 from mnist_express.preprocessing import PIXELS
 from mnist_express.progress import Progress, silent
 from mnist_express.reading import BY_DOUBT, Reading, Status
 from mnist_express.run import UNREAD, Label, Run, digit_run, file_key
+from mnist_express.table_alignment import labelled_cells
 
 SAME_PICTURE = 0.3  # a scored digit this near to a taught one is taken to be that one
 ROWS_AT_ONCE = 10_000
+CELL_NOTE = "Each cell of a table counts as one picture. Cells of words are not scored."
 
 
 class _Picture(NamedTuple):
-    """One picture, read and set against its label."""
+    """One picture or cell, read and set against its label."""
 
     file: str
     key: int
@@ -81,39 +85,64 @@ def _score_arrays(part: Part, model: Model, name: str, progress: Progress) -> Ru
 
 def _score_pictures(files: Files, model: Model, name: str, progress: Progress) -> Run:
     problems: list[str] = []
-    labels, start = dict(labelled_pictures(files, problems)), perf_counter()
-    signs = any(sign in label for label in labels.values() for sign in SIGNS)
-    pictures = []
-    for done, (file, key, reading) in enumerate(_read(files, labels, model)):
-        progress("Reading the pictures", done / len(labels))
-        if isinstance(reading, InputError):
-            problems.append(f"{file}: {reading}")
-        else:
-            alignment = align(labels[file], reading, signs=signs)
-            pictures.append(_Picture(file, key, reading.status, alignment, _found(reading)))
+    start, sheets = perf_counter(), bool(table_label_files(files))
+    pictures = list((_cells if sheets else _numbers)(files, model, problems, progress))
     if not pictures:
         raise InputError("; ".join(["no picture could be read", *problems[:3]]))
     about = {
         "reading": _reading_scores(pictures),
-        "notes": _insertion_notes(pictures),
+        "notes": [CELL_NOTE] * sheets + _insertion_notes(pictures),
         "problems": problems,
         "predict_seconds": perf_counter() - start,
     }
     return _picture_run(name, pictures, about)
 
 
+def _numbers(
+    files: Files, model: Model, problems: list[str], progress: Progress
+) -> Iterator[_Picture]:
+    labels = dict(labelled_pictures(files, problems))
+    signs = any(sign in label for label in labels.values() for sign in SIGNS)
+    for file, key, reading in _read(files, labels, model, problems, progress):
+        alignment = align(labels[file], reading, signs=signs)
+        yield _Picture(file, key, reading.status, alignment, _found(reading))
+
+
+def _cells(
+    files: Files, model: Model, problems: list[str], progress: Progress
+) -> Iterator[_Picture]:
+    sheets, labels = table_label_files(files), {}
+    for file in filter(is_picture_name, files):
+        try:
+            if file not in sheets:
+                raise InputError("no CSV file of its cells lies beside it")
+            labels[file] = read_cells(files[sheets[file]]())
+        except InputError as error:
+            problems.append(f"{sheets.get(file, file)}: {error}")
+    for file, key, reading in _read(files, labels, model, problems, progress):
+        for place, label, own in labelled_cells(labels[file], reading):
+            alignment = align(label, own, signs=True)
+            cell_key = key ^ file_key(place.encode())
+            yield _Picture(f"{file} {place}", cell_key, own.status, alignment, _found(own))
+
+
 def _read(
-    files: Files, labels: dict[str, str], model: Model
-) -> Iterator[tuple[str, int, Reading | InputError]]:
-    """Each file with the key of its content, and its reading."""
+    files: Files, names: Collection[str], model: Model, problems: list[str], progress: Progress
+) -> Iterator[tuple[str, int, Reading]]:
+    """Each readable file with the key of its content, and its reading."""
     keys: dict[str, int] = {}
 
     def content(file: str) -> bytes:
         keys[file] = file_key(data := files[file]())
         return data
 
-    for file, reading in read_all(model, labels, content):
-        yield file, keys.pop(file, 0), reading
+    for done, (file, reading) in enumerate(read_all(model, names, content)):
+        progress("Reading the pictures", done / len(names))
+        key = keys.pop(file, 0)
+        if isinstance(reading, InputError):
+            problems.append(f"{file}: {reading}")
+        else:
+            yield file, key, reading
 
 
 def _found(reading: Reading) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The one way from a picture to an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 
 from mnist_express.imaging.characters import Character
-from mnist_express.imaging.decode import Source, decode
+from mnist_express.imaging.decode import Picture, Source, decode, pages_of
 from mnist_express.imaging.finder import Writing, find_writing
 from mnist_express.imaging.network import DIGITS, OTHER
 from mnist_express.preprocessing import SIDE, to_digits
@@ -44,8 +45,16 @@ class Model:
         self.lessons = Lessons.none(pipeline.others_.shape[1])
 
     def read(self, source: Source) -> Reading:
-        """Read the digits in a picture: a path, bytes, a PIL image or an array."""
-        return self.read_writing(find_writing(decode(source)))
+        """Read a picture of one page: a path, bytes, an open file, a PIL image or an array."""
+        return self.read_picture(decode(source))
+
+    def read_pages(self, source: Source) -> Iterator[Reading]:
+        """Read each page of a PDF or TIFF file, one at a time. Any other picture is one page."""
+        for number, page in enumerate(pages_of(source), 1):
+            yield self.read_picture(page(), number)
+
+    def read_picture(self, picture: Picture, page: int = 1) -> Reading:
+        return replace(self.read_writing(find_writing(picture)), page=page)
 
     def read_writing(self, writing: Writing) -> Reading:
         """The second half of `read`, for those who want to see what the finder found."""

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Status = Literal["ok", "unsure", "not_a_digit", "blank"]
 BY_DOUBT: tuple[Status, ...] = ("ok", "unsure", "not_a_digit", "blank")
@@ -51,23 +54,48 @@ class Digit:
 
 
 @dataclass(frozen=True, eq=False)
-class Number:
-    """Characters that belong together. It is `ok` only if none is likely wrong, lost or added."""
+class Cell:
+    """A place in a table. It is `blank` if nothing is written there, and `?` if words are."""
 
     text: str
     status: Status
     box: Box
-    digits: list[Digit] = field(repr=False)
+    # How it looks, grey and upright, unless it is `ok` or `blank`.
+    crop: np.ndarray | None = field(default=None, repr=False, kw_only=True)
 
     def to_dict(self) -> dict[str, Any]:
         return {"text": self.text, "status": self.status, "box": list(self.box)}
 
 
 @dataclass(frozen=True, eq=False)
+class Number(Cell):
+    """Characters that belong together. It is `ok` only if none is likely wrong, lost or added."""
+
+    digits: list[Digit] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    box: Box
+    rows: list[list[Cell]]  # all of one length
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The cells' texts, so that leading zeros stay. An empty cell is an empty text."""
+        import pandas as pd  # slow to import, and reading does not need it
+
+        return pd.DataFrame([[cell.text for cell in row] for row in self.rows])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"box": list(self.box), "rows": [[c.to_dict() for c in row] for row in self.rows]}
+
+
+@dataclass(frozen=True, eq=False)
 class Reading:
     text: str  # lines are joined by a newline, and a line's numbers by a space
     status: Status
-    numbers: list[Number]
+    numbers: list[Number]  # in reading order, those in tables too
+    tables: list[Table] = field(default_factory=list)
+    page: int = 1
 
     @property
     def digits(self) -> list[Digit]:
@@ -78,12 +106,19 @@ class Reading:
         """That of the most doubtful character."""
         return min((digit.confidence for digit in self.digits), default=None)
 
+    def of_cell(self, cell: Cell) -> "Reading":
+        """The part of the reading that is in one cell."""
+        numbers = [number for number in self.numbers if holds(cell.box, number.box)]
+        return Reading(cell.text, cell.status, numbers, page=self.page)
+
     def to_dict(self) -> dict[str, Any]:
         return {
+            "page": self.page,
             "text": self.text,
             "status": self.status,
             "digits": [digit.to_dict() for digit in self.digits],
             "numbers": [number.to_dict() for number in self.numbers],
+            "tables": [table.to_dict() for table in self.tables],
         }
 
 
@@ -97,6 +132,12 @@ def most_doubtful(statuses: Iterable[Status]) -> Status:
 def enclosing(boxes: Iterable[Box]) -> Box:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def holds(outer: Box, inner: Box) -> bool:
+    """Whether the middle of one box is in another."""
+    x, y = (inner[0] + inner[2]) / 2, (inner[1] + inner[3]) / 2
+    return outer[0] <= x <= outer[2] and outer[1] <= y <= outer[3]
 
 
 def lone_reading(digit: Digit) -> Reading:

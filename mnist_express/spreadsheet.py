@@ -6,4 +6,4 @@ import re
 def as_text_cell(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
-    return f"'{value}" if formula and not re.fullmatch(r"-\d+", str(value)) else value
+    return f"'{value}" if formula and not re.fullmatch(r"-[\d.,]*", str(value)) else value

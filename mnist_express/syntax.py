@@ -7,7 +7,7 @@ import numpy as np
 
 from mnist_express.imaging.network import CLASSES, DIGITS, OTHER
 
-RIVAL = 0.01  # a reading of a mark that is less likely than this is not considered
+RIVAL = 0.003  # a reading of a mark that is less likely than this is not considered
 MOST_AMBIGUOUS = 5  # marks in a number whose readings are tried in every combination
 
 _DAY, _YEAR = r"(0?[1-9]|[12]\d|3[01])", r"(\d\d|[12]\d\d\d)"
@@ -16,11 +16,12 @@ _FORMS = [
     (rf"{_DAY}([-/.]){_DAY}\2{_YEAR}|{_YEAR}([-/.]){_DAY}\6{_DAY}", 3.0),
     (r"-?\d+([.,]\d+)?[.,]?-?|-?\d{1,3}([.,]\d\d\d)+([.,]\d\d)?[.,]?-?", 1.0),
     (r"\d\d?(:[0-5]\d){1,2}", 1.0),
+    (r"\?+|-", 1.0),
     (r"-?[.,]\d+|\d{1,3}/\d{1,4}|\d+:\d+|\d+([-.]\d+)+", 0.2),
-    (r"[\d.,]*\?[\d.,?]*", 0.3),
+    (r"[\d.,]*\?[\d.,?]*", 0.04),
 ]
 FORMS = [(re.compile(pattern), prior) for pattern, prior in _FORMS]
-MALFORMED = 0.02
+MALFORMED = 0.01
 
 
 def prior(text: str) -> float:

@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 # Strokes in a box about 100 wide and 180 high.
 _SKETCHES = {
@@ -57,6 +57,23 @@ def ink_of(text, *, size=1.0, pen=12, gap=40, margin=50, at=(0, 0), slope=0.0):
 def drawn(text, **how):
     """Black on white."""
     return Image.fromarray(255 - ink_of(text, **how))
+
+
+def table_of(rows, *, cell=(170, 80), grey=0):
+    """Ruled cells from (60, 60), with printed words and written numbers."""
+    width, height = cell
+    sheet = Image.new("L", (width * len(rows[0]) + 120, height * len(rows) + 120), 255)
+    draw = ImageDraw.Draw(sheet)
+    for row, column in np.ndindex(len(rows), len(rows[0])):
+        left, top, text = 60 + width * column, 60 + height * row, rows[row][column]
+        draw.rectangle((left - 1, top - 1, left + width, top + height), None, grey, 2)
+        x, y = left + width // 2, top + height // 2
+        if text.isalpha():
+            draw.text((x, y), text, 0, ImageFont.load_default(36), anchor="mm")
+        elif text:
+            ink = Image.fromarray(ink_of(text, size=0.24, pen=3, margin=3))
+            sheet.paste(0, (x - ink.width // 2, y - ink.height // 2), ink)
+    return sheet
 
 
 def saved(image, form="PNG", **options):

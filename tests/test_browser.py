@@ -7,15 +7,19 @@ import zipfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
+import openpyxl
 import pytest
+from PIL import ImageDraw
 from playwright.sync_api import expect
 
 from mnist_express.artifacts import Artifacts
+from mnist_express.data.examples import photographed
 from mnist_express.manage import share
 from mnist_express.publish import publish
 from mnist_express.samples import stored_samples
 from tests import driver
-from tests.drawings import STROKES, drawn, ink_of, saved
+from tests.drawings import STROKES, drawn, ink_of, saved, table_of
 from tests.driver import answer, draw, expect_answer, link_to, settle, visit
 from tests.test_data_files import zipped
 from tests.test_names import predictions
@@ -160,7 +164,7 @@ def test_a_double_click_deletes_one_sample_and_undo_brings_it_back(page, url, fo
 def test_read_uploads(page, url):
     files = {
         "good.png": saved(drawn("047")),
-        "=<b>x.png": saved(drawn("3.5")),
+        "=<b>x.png": saved(drawn("W")),
         "bad.pdf": b"%PDF-1",
     }
     upload(visit(page, f"{url}/read"), files)
@@ -169,13 +173,37 @@ def test_read_uploads(page, url):
         ["bad.pdf", "=<b>x.png", "good.png"]
     )
     rows = downloaded(page, "Download CSV").read_text().splitlines()
-    assert rows[2].startswith("'=<b>x.png,3?5,not_a_digit") and rows[3].startswith(
-        "good.png,047,ok"
-    )
+    assert rows[2].startswith("'=<b>x.png,?,not_a_digit") and rows[3].startswith("good.png,047,ok")
+
+
+def test_from_a_photo_through_a_correction_to_a_workbook(page, url, folder):
+    rows = [["Name", "007"], ["Anna", "384"], ["Mark", "12.5"]]
+    table = table_of(rows)
+    for y in (-8, 0, 8):  # struck out, and so in the queue
+        ImageDraw.Draw(table).line((262, 183 + y, 370, 177 + y), 0, 3)
+    photo = photographed(255 - np.array(table), np.random.default_rng(0))
+    upload(visit(page, f"{url}/read"), {"marks.jpg": photo})
+    expect(page.locator(".mx-editor b")).to_have_text("1 doubtful number left")
+    page.locator(".mx-page button").nth(1).click()
+    expect(page.locator('.mx-sheet [aria-pressed="true"]')).to_have_text("007")
+    field = page.get_by_label("The cell's text")
+    expect(field).to_have_value("007")
+    page.keyboard.press("Enter")  # accepts it, and moves on to the doubtful one
+    expect(page.locator(".mx-page button").nth(3)).to_have_attribute("aria-pressed", "true")
+    expect(field).not_to_have_value("007")
+    page.keyboard.type("-4,25\n")
+    expect(page.locator(".mx-editor b")).to_have_text("Nothing is left to check")
+    for title in ("Draw", "Read"):
+        link_to(page, title).click()
+        settle(page)
+    with downloaded(page, "Download XLSX").open("rb") as file:
+        sheet = openpyxl.load_workbook(file).worksheets[0]
+    assert list(sheet.values) == [("?", "007"), ("?", -4.25), ("?", 12.5)]
+    assert not list(folder.glob("samples/*/*"))
 
 
 def test_teaching_keeps_the_chosen_digit_of_a_number(page, url, folder):
-    choose(visit(page, f"{url}/read"), "Examples")
+    visit(page, f"{url}/read").get_by_role("button", name="Examples").first.click()
     expect_answer(page, "0472")
     chosen = page.locator('.mx-boxed [aria-pressed="true"]')
     place = chosen.get_attribute("data-value")

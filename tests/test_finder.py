@@ -63,7 +63,17 @@ def test_ink_goes_to_the_centre_that_it_points_to_and_a_double_peak_counts_once(
     y, x = 2 * np.indices((24, 32)) + 1
     offsets[:, :16] = (np.array([np.where(x < 24, 17, 33) - x, 21 - y]) / SIZE)[:, :16]
     quarter = np.zeros((16, 12, 16))
-    maps = Maps(ink, centers, offsets, offsets, quarter, *quarter[:2], quarter[:4], quarter[0])
+    maps = Maps(
+        ink,
+        centers,
+        offsets,
+        offsets,
+        quarter,
+        quarter[0],
+        quarter[0] + SIZE,
+        quarter[:4],
+        quarter[0],
+    )
     characters, leftovers = characters_in(maps)
     assert [c.box.tolist() for c in characters] == [
         pytest.approx([10, 10, 25, 30], abs=1),

@@ -106,7 +106,7 @@ def predict(
     paths: Annotated[
         list[Path],
         Argument(
-            metavar="PATH...", readable=False, help="Pictures, folders, ZIPs, or files of arrays."
+            metavar="PATH...", readable=False, help="Pictures, PDFs, folders, ZIPs or arrays."
         ),
     ],
     as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
@@ -114,15 +114,22 @@ def predict(
     submission: Annotated[
         Path | None, Option(metavar="FILE", help="Write Kaggle's submission file for one CSV file.")
     ] = None,
+    tables: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the tables of all pages as XLSX or CSV.")
+    ] = None,
     model: ModelName = "express",
     artifacts: Folder = None,
 ) -> None:
-    """Read the digits in pictures."""
+    """Read the numbers and tables in pictures and PDF files."""
     with wrong_call():
         if as_json + as_csv + bool(submission) > 1:
             raise InputError("Choose one of --json, --csv and --submission.")
         if submission and len(paths) > 1:
             raise InputError("--submission takes one file.")
+        if tables and (submission or tables.suffix.lower() not in (".xlsx", ".csv")):
+            raise InputError(
+                "--tables takes a name that ends in .xlsx or .csv, and no --submission."
+            )
     with session() as progress:
         with quick_imports():
             from mnist_express.catalog import load_model
@@ -132,9 +139,13 @@ def predict(
         if submission:
             rows = output.write_submission(paths[0], reader, submission, progress)
             print(f"Wrote {rows:,} predictions to {submission}")
-        elif not output.predict(
-            paths, reader, "json" if as_json else "csv" if as_csv else "table", progress
-        ):
+            return
+        form = "json" if as_json else "csv" if as_csv else "table"
+        if tables:
+            all_read = output.write_tables(paths, reader, form, tables, progress)
+        else:
+            all_read = output.predict(paths, reader, form, progress)
+        if not all_read:
             raise typer.Exit(1)
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mnist_express.batch import read_all
+from mnist_express.batch import PageRead, read_all_pages
 from mnist_express.cli.terminal import complain, printable
 from mnist_express.data.arrays import array_parts
 from mnist_express.data.datasets import holds_arrays, open_files
@@ -19,11 +19,11 @@ from mnist_express.data.files import local_files, walk
 from mnist_express.errors import InputError, about, explained
 from mnist_express.model import Model
 from mnist_express.progress import Progress
-from mnist_express.reading import Reading
+from mnist_express.reading import BLANK, Reading
 from mnist_express.spreadsheet import as_text_cell
 from mnist_express.whole_file import write_whole
 
-Record = dict[str, Any]
+Page = PageRead[str]  # with its path
 
 ROWS_AT_ONCE = 2000
 
@@ -34,17 +34,47 @@ class _Picture(NamedTuple):
     share: float = 1  # of a file, for the progress
 
 
-def predict(paths: list[Path], model: Model, form: str, progress: Progress) -> bool:
-    """Print a "table", "json" or "csv". Returns whether every input could be read."""
+def predict(
+    paths: list[Path],
+    model: Model,
+    form: str,
+    progress: Progress,
+    keep: Callable[[str, Reading], None] = lambda path, reading: None,
+) -> bool:
+    """Print a "table", "json" or "csv", and `keep` each reading. Returns whether all was read."""
     write = {"table": _table, "json": _json, "csv": _csv}[form]()
     total, all_read = sum(1 for path in paths for _ in walk(path)), True
-    for done, record in _records(paths, model):
+    for done, page in _pages(paths, model):
         progress("Reading", done / max(total, 1))
-        if record["status"] == "error":
+        if isinstance(page.result, InputError):
             all_read = False
-            complain(f"{record['path']}: {record['message']}")
-        write(record)
+            complain(f"{_title(page)}: {page.result}")
+        else:
+            keep(page.item, page.result)
+        write(page)
         sys.stdout.flush()
+    return all_read
+
+
+def write_tables(paths: list[Path], model: Model, form: str, out: Path, progress: Progress) -> bool:
+    """As `predict`, and write the tables of all pages to an XLSX or CSV file."""
+    from mnist_express.export import tables  # openpyxl is slow to import
+
+    with explained(f"{out} cannot be written"):
+        out.parent.resolve(strict=True)
+        if out.exists() and not (out.is_file() and tables.is_as_written(out)):
+            raise InputError(f"{out} exists, and may hold your own work. Choose another name.")
+    sheets: list[tables.Sheet] = []
+    all_read = predict(
+        paths, model, form, progress, lambda *page: sheets.extend(tables.sheets_of(*page))
+    )
+    if not sheets:
+        raise InputError(f"No numbers were found, so {out} was not written.")
+    as_bytes = tables.as_workbook if out.suffix.lower() == ".xlsx" else tables.as_csv
+    with explained(f"{out} cannot be written"):
+        write_whole(out, as_bytes(sheets))
+    doubtful = sum(sheet.doubtful for sheet in sheets)
+    complain(f"Wrote {out}. Tables: {len(sheets):,}. Cells to check: {doubtful:,}.")
     return all_read
 
 
@@ -65,19 +95,19 @@ def write_submission(data: Path, model: Model, out: Path, progress: Progress) ->
     return len(X)
 
 
-def _records(paths: list[Path], model: Model) -> Iterator[tuple[float, Record]]:
-    """Each record, and how many files are done before it."""
+def _pages(paths: list[Path], model: Model) -> Iterator[tuple[float, Page]]:
+    """Each page or row, and how many files are done before it."""
     done = 0.0
     for is_arrays, group in groupby(paths, lambda path: path.is_file() and holds_arrays(path)):
         if is_arrays:
             for path in group:
-                yield from ((done, record) for record in _array_records(path, model))
+                yield from ((done, row) for row in _array_rows(path, model))
                 done += 1
             continue
         pictures = (picture for path in group for picture in _pictures(path))
-        for picture, reading in read_all(model, pictures, lambda picture: picture.open()):
-            yield done, _record(picture.path, reading)
-            done += picture.share
+        for picture, page, pages, result in read_all_pages(model, pictures, lambda own: own.open()):
+            yield done, PageRead(str(picture.path), page, pages, result)
+            done += picture.share / pages
 
 
 def _pictures(path: Path) -> Iterable[_Picture]:
@@ -103,16 +133,16 @@ def _refuse(error: InputError) -> Path:
     raise error
 
 
-def _array_records(path: Path, model: Model) -> Iterator[Record]:
+def _array_rows(path: Path, model: Model) -> Iterator[Page]:
     try:
         X = _rows(path)
     except InputError as error:
-        yield _record(path, error)
+        yield PageRead(str(path), 1, 1, error)
         return
     for start in range(0, len(X), ROWS_AT_ONCE):
         readings = model.read_canonical(X[start : start + ROWS_AT_ONCE])
         for row, reading in enumerate(readings, start + 1):
-            yield _record(f"{path}:{row}", reading)
+            yield PageRead(f"{path}:{row}", 1, 1, reading)
 
 
 def _rows(path: Path) -> np.ndarray:
@@ -124,39 +154,42 @@ def _rows(path: Path) -> np.ndarray:
     return parts[-1].X
 
 
-def _record(path: object, reading: Reading | InputError) -> Record:
-    if isinstance(reading, InputError):
-        failure = {"text": "", "status": "error", "digits": [], "message": str(reading)}
-        return {"path": str(path), **failure}
-    return {"path": str(path), **reading.to_dict()}
+def _record(page: Page) -> dict[str, Any]:
+    if isinstance(page.result, InputError):
+        failure = {"page": page.page, "status": "error", "message": str(page.result)}
+        return {"path": page.item, **BLANK.to_dict(), **failure}
+    return {"path": page.item, **page.result.to_dict()}
 
 
-def _confidence(record: Record) -> float | None:
-    return min((digit["confidence"] for digit in record["digits"]), default=None)
+def _summary(page: Page) -> tuple[str, str, float | None, str]:
+    """Its text, status, confidence and message."""
+    if isinstance(read := page.result, InputError):
+        return "", "error", None, str(read)
+    return read.text, read.status, read.confidence and float(f"{read.confidence:.8g}"), ""
 
 
-def _json() -> Callable[[Record], None]:
-    return lambda record: print(json.dumps(record))
+def _title(page: Page) -> str:
+    return page.item if page.pages == 1 else f"{page.item}, page {page.page}"
 
 
-def _csv() -> Callable[[Record], None]:
+def _json() -> Callable[[Page], None]:
+    return lambda page: print(json.dumps(_record(page)))
+
+
+def _csv() -> Callable[[Page], None]:
     # Quoted, so that readers which heed quotes keep the text's leading zeros.
     rows = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    print("path,text,status,confidence,message")
-
-    def write(record: Record) -> None:
-        cells = [record[key] for key in ("path", "text", "status")]
-        rows.writerow(map(as_text_cell, [*cells, _confidence(record), record.get("message", "")]))
-
-    return write
+    print("path,text,status,confidence,message,page")
+    return lambda page: rows.writerow(map(as_text_cell, [page.item, *_summary(page), page.page]))
 
 
-def _table() -> Callable[[Record], None]:
+def _table() -> Callable[[Page], None]:
     print(f"{'text':<12} {'status':<12} {'confidence':>10}  path")
 
-    def write(record: Record) -> None:
-        confidence, text = _confidence(record), record["text"].replace("\n", " / ") or "-"
+    def write(page: Page) -> None:
+        text, status, confidence, _ = _summary(page)
         share = "-" if confidence is None else f"{min(confidence, 0.999):.1%}"
-        print(f"{text:<12} {record['status']:<12} {share:>10}  {printable(record['path'])}")
+        text = text.replace("\n", " | ") or "-"
+        print(f"{text:<12} {status:<12} {share:>10}  {printable(_title(page))}")
 
     return write

@@ -8,6 +8,15 @@ import numpy as np
 from mnist_express.data.synthetic import paint, styles_of, write
 
 SHAPE = (480, 720)
+CELL = np.array([170, 70])  # width and height
+MARKS = [
+    ["Name", "Number", "Test", "Exam"],
+    ["Ada", "0417", "12.5", "86"],
+    ["Ben", "0352", "9", "74"],
+    ["Cleo", "0968", "", "91"],
+    ["Dev", "0203", "17.5", "58"],
+    ["Emma", "0746", "14", "63"],
+]
 
 
 def written(text: str, height: float, pen: float, rng: np.random.Generator) -> np.ndarray:
@@ -29,6 +38,23 @@ def written(text: str, height: float, pen: float, rng: np.random.Generator) -> n
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     placed = [(stroke - middle) * height + np.array(SHAPE[::-1]) / 2 for stroke in strokes]
     return paint(np.zeros(SHAPE, np.uint8), placed, pen)
+
+
+def tabled(rows: list[list[str]], rng: np.random.Generator) -> np.ndarray:
+    """8-bit ink of a ruled table, seen a little from the side. Words are printed."""
+    ink = np.zeros((CELL[1] * len(rows) + 120, CELL[0] * len(rows[0]) + 120), np.uint8)
+    for row, column in np.ndindex(len(rows), len(rows[0])):
+        corner, text = 60 + CELL * (column, row), rows[row][column]
+        cv2.rectangle(ink, corner, corner + CELL, 200, 2)
+        if text.isalpha():
+            cv2.putText(ink, text, corner + np.array([14, 46]), 0, 0.9, 255, 2, cv2.LINE_AA)
+        elif text:
+            own = written(text, 36, 2, rng)
+            left, top, width, height = cv2.boundingRect(own)
+            x, y = corner + (CELL - (width, height)) // 2 + rng.integers(-5, 6, 2)
+            ink[y : y + height, x : x + width] |= own[top : top + height, left : left + width]
+    slant = np.array([[0.98, -0.015, 12], [0.02, 0.99, -4], [2e-5, -4e-5, 1]])
+    return cv2.warpPerspective(ink, slant, ink.shape[::-1])
 
 
 def photographed(
@@ -72,4 +98,5 @@ def example_pictures() -> dict[str, bytes]:
         "squared paper.jpg": photographed(
             written("7", 250, 5, rng), rng, pen=(185, 35, 40), ruling=40, squared=True
         ),
+        "table.jpg": photographed(tabled(MARKS, rng), rng),
     }

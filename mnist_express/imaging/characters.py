@@ -6,15 +6,15 @@ from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
-from scipy.special import log_softmax, softmax
 
-from mnist_express.imaging.network import CLASSES, DIGITS, SIZE, Maps
+from mnist_express.imaging.network import CLASSES, DIGITS, READABLE, SIZE, Maps
 from mnist_express.preprocessing import normalize_digit
 
-CLEAR_PEAK = 0.33  # a peak this high is a character; lower finds more, and makes more up
-WEAK_PEAK = 0.12  # a lower one than that is a character only if ink points to it alone
-REACH = 0.25 * SIZE  # ink belongs to a centre when it points this near to it
-LEAST_INK = 0.6 * SIZE  # pixels of unclaimed ink that make a weak peak a character
+CLEAR_PEAK = 0.4  # a peak this high is a character; lower finds more, and makes more up
+WEAK_PEAK = 0.12  # one between that and this casts doubt on the number beside it
+HIGH_PEAK = 0.55  # peaks this high may stand twice as close, as those of 11 do
+TWIN = 7.0  # pixels; two peaks are one if the ink that points this near to each is the same
+REACH = 0.5 * SIZE  # ink belongs to a centre when it points this near to it
 SHARED = 3.0  # ink that points about as near to two centres, within these pixels, is both's
 INK = 0.4  # the probability from which a pixel is ink
 INK_ZOOM = 3  # a character's ink is enlarged so much, which smooths its outline
@@ -26,7 +26,7 @@ class Character:
     size: float  # the height of the digits in its line
     peak: float  # from 0 to 1: how sure the finder is that it is one whole character
     classes: np.ndarray = field(repr=False)  # the probability of each of CLASSES
-    turns: np.ndarray = field(repr=False)  # log probabilities of 0 to 3 quarter turns clockwise
+    turns: np.ndarray = field(repr=False)  # log odds of 0 to 3 quarter turns clockwise, against 0
     ink: np.ndarray = field(repr=False)  # fills the box; 8-bit, and a stroke from 128 up
 
     @cached_property
@@ -45,7 +45,7 @@ class Character:
         return normalize_digit(self.ink)
 
     def placed(self, shift: np.ndarray, zoom: float) -> Self:
-        box = (self.box + np.tile(shift, 2)) / zoom
+        box = (self.box + shift[[0, 1, 0, 1]]) / zoom
         return replace(self, box=box, size=self.size / zoom)
 
 
@@ -57,24 +57,30 @@ class Leftovers(NamedTuple):
 
 
 def characters_in(maps: Maps) -> tuple[list[Character], Leftovers]:
-    """Return the characters and the leftovers, in the pixels of the maps."""
-    smooth, around = cv2.GaussianBlur(maps.centers, (3, 3), 0), np.ones((3, 3), np.uint8)
-    highest = cv2.dilate(maps.centers, around)
-    rows, columns = np.nonzero((smooth >= cv2.dilate(smooth, around)) & (highest > WEAK_PEAK))
-    peaks, heights = 2.0 * np.c_[columns, rows] + 1, highest[rows, columns]
+    """Return the characters of a readable size, and the leftovers, in the pixels of the maps."""
+    smooth, highest = cv2.GaussianBlur(maps.centers, (3, 3), 0), cv2.dilate(maps.centers, None)
+    rows, columns = np.nonzero((smooth >= cv2.dilate(smooth, None)) & (highest > WEAK_PEAK))
+    peaks = np.stack([2.0 * columns + 1, 2.0 * rows + 1, highest[rows, columns]], axis=1)
     y, x = np.nonzero(maps.ink > INK)
-    pixels = np.c_[x, y]
-    targets = (pixels | 1) + SIZE * maps.offsets[:, y // 2, x // 2].T
-    claims, misses = _claims(peaks, heights, targets)
-    characters = [
-        _character(maps, peaks[peak], heights[peak], own)
-        for peak, (near, distances) in claims.items()
-        if len(own := pixels[near[distances < misses[near] + SHARED]])
-    ]
-    stray, chosen = pixels[misses > 2 * REACH], np.isin(np.arange(len(peaks)), list(claims))
-    return characters, Leftovers(
-        np.c_[peaks, heights][~chosen], np.c_[stray, np.full(len(stray), SIZE**-2.0)]
-    )
+    dx, dy = SIZE * maps.offsets[:, y >> 1, x >> 1]
+    claims, misses = _claims(peaks, (x | 1).astype("f4") + dx, (y | 1).astype("f4") + dy)
+    chosen = list(claims)
+    sizes, classes, turns = _sampled(maps, peaks[chosen, :2])
+    characters = []
+    for place, (near, distances) in enumerate(claims.values()):
+        own = near[distances < misses[near] + SHARED]
+        if len(own) and READABLE[0] <= sizes[place] <= READABLE[1]:
+            box, ink = _cut_out(maps.ink, x[own], y[own])
+            peak = peaks[chosen[place], 2]
+            characters.append(Character(box, sizes[place], peak, classes[place], turns[place], ink))
+    stray = misses > REACH
+    ink = np.stack([x[stray], y[stray], np.full(stray.sum(), SIZE**-2.0)], axis=1)
+    return characters, Leftovers(np.delete(peaks, chosen, axis=0), ink)
+
+
+def bounds(characters: list[Character]) -> np.ndarray:
+    boxes = np.array([character.box for character in characters])
+    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
 def painted(characters: list[Character], box: np.ndarray, zoom: float) -> np.ndarray:
@@ -93,46 +99,53 @@ def painted(characters: list[Character], box: np.ndarray, zoom: float) -> np.nda
 
 
 def _claims(
-    peaks: np.ndarray, heights: np.ndarray, targets: np.ndarray
+    peaks: np.ndarray, x: np.ndarray, y: np.ndarray
 ) -> tuple[dict[int, tuple[np.ndarray, np.ndarray]], np.ndarray]:
-    """Choose the peaks that are characters, the highest first.
+    """Choose the peaks that are characters, the highest first. The ink points to `x`, `y`.
 
     Returns for each the ink that points near it, and how near; and for all ink, by how much it
     misses the nearest of them.
     """
-    claims, misses = {}, np.full(len(targets), np.inf, np.float32)
-    x, y = targets.T.astype(np.float32, order="C")
-    for peak in np.argsort(-heights):
-        distances = np.sqrt((x - float(peaks[peak, 0])) ** 2 + (y - float(peaks[peak, 1])) ** 2)
-        near, clear = distances < REACH, heights[peak] >= CLEAR_PEAK
-        unclaimed = np.sum(near & (misses > (REACH if clear else 3 * REACH)))
-        if unclaimed >= max(near.sum() / 2, 1 if clear else LEAST_INK):
-            around = np.flatnonzero(distances < 2 * REACH)
-            claims[peak], misses = (around, distances[around]), np.minimum(misses, distances)
+    claims, misses = {}, np.full(len(x), np.inf, np.float32)
+    for peak in np.argsort(-peaks[:, 2])[: np.count_nonzero(peaks[:, 2] >= CLEAR_PEAK)]:
+        center_x, center_y, height = peaks[peak].tolist()
+        around = np.flatnonzero(np.abs(x - center_x) < REACH)
+        distances = np.hypot(x[around] - center_x, y[around] - center_y)
+        twin = TWIN if height < HIGH_PEAK else TWIN / 2
+        others = misses[around[distances < twin]]
+        if 2 * np.count_nonzero(others > twin) > len(others):  # else it is a higher peak's twin
+            around, distances = around[distances < REACH], distances[distances < REACH]
+            claims[peak], misses[around] = (
+                (around, distances),
+                np.minimum(misses[around], distances),
+            )
     return claims, misses
 
 
-def _character(maps: Maps, center: np.ndarray, peak: float, pixels: np.ndarray) -> Character:
-    left, top = np.maximum(pixels.min(axis=0) - 1, 0)
-    right, bottom = np.minimum(pixels.max(axis=0) + 2, maps.ink.shape[::-1])
-    own = np.zeros((bottom - top, right - left), np.uint8)
-    own[pixels[:, 1] - top, pixels[:, 0] - left] = 1
-    soft = maps.ink[top:bottom, left:right] * cv2.dilate(own, np.ones((3, 3), np.uint8))
+def _cut_out(ink: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The box and the enlarged ink of these pixels, which come row by row."""
+    left, top = max(int(x.min()) - 1, 0), max(int(y[0]) - 1, 0)
+    around = ink[top : y[-1] + 2, left : x.max() + 2]
+    own = np.zeros(around.shape, np.uint8)
+    own[y - top, x - left] = 1
+    soft = around * cv2.dilate(own, None)
+    soft = cv2.convertScaleAbs(soft, alpha=255 / soft.max())
     soft = cv2.resize(soft, None, fx=INK_ZOOM, fy=INK_ZOOM, interpolation=cv2.INTER_CUBIC)
-    ink = cv2.convertScaleAbs(np.maximum(soft, 0), alpha=255 / soft.max())
-    x, y, width, height = cv2.boundingRect((ink > 127).view(np.uint8))
-    return Character(
-        np.array([x, y, x + width, y + height]) / INK_ZOOM + [left, top, left, top],
-        float(_sampled(maps.sizes[None], center)[0]),
-        float(peak),
-        softmax(_sampled(maps.classes, center)),
-        log_softmax(_sampled(maps.turns, center)),
-        ink[y : y + height, x : x + width],
+    a, b, width, height = cv2.boundingRect((soft > 127).view(np.uint8))
+    corner = np.array([left, top, left, top])
+    box = corner + np.array([a, b, a + width, b + height]) / INK_ZOOM
+    return box, soft[b : b + height, a : a + width]
+
+
+def _sampled(maps: Maps, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The size, classes and turns at each centre, from the four cells around it."""
+    places = np.clip(centers / 4 - 0.5, 0, np.array(maps.sizes.shape[::-1]) - 1.001)
+    (x, y), (right, down) = places.astype(int).T, (places % 1).T
+    rows, columns = [y, y, y + 1, y + 1], [x, x + 1, x, x + 1]
+    weights = np.array([[1 - down], [down]]) * [1 - right, right]
+    sizes, classes, turns = (
+        (planes[..., rows, columns] * weights.reshape(4, -1)).sum(axis=-2).T
+        for planes in (maps.sizes, maps.classes, maps.turns)
     )
-
-
-def _sampled(planes: np.ndarray, center: np.ndarray) -> np.ndarray:
-    """The values of quarter-size maps at a place, from the four cells around it."""
-    x, y = np.clip(center / 4 - 0.5, 0, np.array(planes.shape[:0:-1]) - 1.001)
-    around = planes[:, int(y) : int(y) + 2, int(x) : int(x) + 2]
-    return around @ [1 - x % 1, x % 1] @ [1 - y % 1, y % 1]
+    odds = np.exp(classes - classes.max(axis=1, keepdims=True))
+    return sizes, odds / odds.sum(axis=1, keepdims=True), turns - turns[:, :1]

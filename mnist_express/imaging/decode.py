@@ -3,14 +3,17 @@
 import io
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from mnist_express.errors import InputError, explained
@@ -24,6 +27,7 @@ FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF", "AVIF", "PPM")
 MAX_BYTES = 400_000_000
 MAX_PIXELS = 80_000_000
 MAX_SIDE = 30_000
+MAX_PAGES = 500
 PREVIEW_PIXELS = 1_000_000  # enough for large writing, and far quicker to decode from a JPEG
 DETAIL_PIXELS = 20_000_000  # for small writing; more reads smaller writing, and takes more memory
 
@@ -46,27 +50,57 @@ class Picture:
 
 
 def decode(source: Source) -> Picture:
-    """Decode a picture, or raise an `InputError` that gives the cause."""
-    content: bytes | Image.Image
-    if isinstance(source, Image.Image | bytes | bytearray):
-        content = bytes(source) if isinstance(source, bytearray) else source
-    elif isinstance(source, str | os.PathLike):
-        content = _read_path(Path(source))
-    elif hasattr(source, "read"):
+    """Decode a picture of one page, or raise an `InputError` that gives the cause."""
+    first, *others = pages_of(source)
+    if others:
+        raise InputError(
+            f"the file has {1 + len(others)} pages, and one picture was expected. "
+            "Model.read_pages reads them all"
+        )
+    return first()
+
+
+def pages_of(source: Source) -> list[Callable[[], Picture]]:
+    """A function for each page of a PDF or TIFF that decodes it. Anything else has one page."""
+    content = _content(source)
+    if isinstance(content, Image.Image):
+        return [partial(_picture, partial(_upright, content))]
+    with explained("cannot be opened"), _binary(content) as file:
+        is_pdf = file.read(32).lstrip().startswith(b"%PDF-")
+    if is_pdf:
+        from mnist_express.imaging import pdf  # most files are no PDF, and need not wait for PDFium
+
+        pages = _counted(range(pdf.page_count(content)))
+        return [partial(_picture, partial(pdf.render, content, page)) for page in pages]
+    with _opened(content) as image:
+        frames = _tiff_pages(image) if image.format == "TIFF" else [0]
+    return [partial(_picture, partial(_frame, content, frame)) for frame in _counted(frames)]
+
+
+def _picture(decoder: Callable[[int], tuple[np.ndarray, tuple[int, int]]]) -> Picture:
+    pixels, size = decoder(PREVIEW_PIXELS)
+    return Picture(pixels, size, lambda: decoder(DETAIL_PIXELS)[0])
+
+
+def _content(source: Source) -> Path | bytes | Image.Image:
+    """A file stays on the disk, so that a long one takes no more memory than a short one."""
+    if isinstance(source, Image.Image):
+        return source
+    if isinstance(source, str | os.PathLike):
+        with explained("cannot be opened"):
+            if (path := Path(source)).exists() and not path.is_file():
+                raise InputError(
+                    "a folder, not a picture" if path.is_dir() else "not a regular file"
+                )
+            _check_length(path.stat().st_size)
+        return path
+    if hasattr(source, "read"):
         with explained("cannot be read as bytes"):
-            content = bytes(source.read(MAX_BYTES + 1))
-    else:
-        content = _array_image(source)
-    pixels, size = _decoded(content, PREVIEW_PIXELS)
-    return Picture(pixels, size, lambda: _decoded(content, DETAIL_PIXELS)[0])
-
-
-def _read_path(path: Path) -> bytes:
-    with explained("cannot be opened"):
-        if path.exists() and not path.is_file():
-            raise InputError("a folder, not a picture" if path.is_dir() else "not a regular file")
-        _check_length(path.stat().st_size)
-        return path.read_bytes()
+            source = bytes(source.read(MAX_BYTES + 1))
+    if isinstance(source, bytes | bytearray):
+        _check_length(len(source))
+        return bytes(source)
+    return _array_image(source)
 
 
 def _check_length(length: int) -> None:
@@ -76,28 +110,52 @@ def _check_length(length: int) -> None:
         raise InputError(f"{length / 1e6:,.0f} MB is over the limit of {MAX_BYTES / 1e6:.0f} MB")
 
 
-def _opened(content: bytes) -> Image.Image:
-    _check_length(len(content))
-    if content.startswith(b"%PDF-"):
-        raise InputError("a PDF, not a picture: export the page as PNG or JPEG")
-    try:
-        return Image.open(io.BytesIO(content), formats=FORMATS)
-    except UnidentifiedImageError:
-        raise InputError(
-            "not a PNG, JPEG, WebP, BMP, GIF, TIFF, HEIC or AVIF picture, or damaged"
-        ) from None
-    except Image.DecompressionBombError:
-        raise InputError(f"over the limit of {MAX_PIXELS / 1e6:.0f} megapixels") from None
+def _counted(pages: Sequence[int]) -> Sequence[int]:
+    if len(pages) > MAX_PAGES:
+        raise InputError(f"over the limit of {MAX_PAGES} pages")
+    return pages
 
 
-def _decoded(content: bytes | Image.Image, most: int) -> tuple[np.ndarray, tuple[int, int]]:
+def _binary(content: Path | bytes) -> IO[bytes]:
+    return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+
+
+@contextmanager
+def _opened(content: Path | bytes) -> Iterator[Image.Image]:
+    with explained("damaged or cut off"), _binary(content) as file:
+        try:
+            yield Image.open(file, formats=FORMATS)
+        except UnidentifiedImageError:
+            raise InputError(
+                "not a PNG, JPEG, WebP, BMP, GIF, TIFF, HEIC, AVIF or PDF file, or damaged"
+            ) from None
+        except Image.DecompressionBombError:
+            raise InputError(f"over the limit of {MAX_PIXELS / 1e6:.0f} megapixels") from None
+
+
+def _tiff_pages(image: Image.Image) -> list[int]:
+    """The frames that are pages, and not a thumbnail of one."""
+    frames = islice(enumerate(ImageSequence.Iterator(image)), 2 * MAX_PAGES + 1)
+    kinds = {n: frame.getexif().get(ExifTags.Base.NewSubfileType, 0) for n, frame in frames}
+    return [n for n, kind in kinds.items() if not kind & 1] or [0]
+
+
+def _frame(content: Path | bytes, frame: int, most: int) -> tuple[np.ndarray, tuple[int, int]]:
+    with _opened(content) as image:
+        if frame:
+            image.seek(frame)
+        size = _checked_size(image)
+        shrink = _shrink(size, most)
+        image.draft(None, (size[0] // shrink, size[1] // shrink))  # JPEG decodes at a fraction
+        return _upright(image, most, size)
+
+
+def _upright(
+    image: Image.Image, most: int, size: tuple[int, int] | None = None
+) -> tuple[np.ndarray, tuple[int, int]]:
     """Upright pixels, at `most` so many, and the size of the upright original."""
     with explained("damaged or cut off"):
-        image = _opened(content) if isinstance(content, bytes) else content
-        size = _checked_size(image)
-        if isinstance(content, bytes):  # JPEG decodes at a fraction of its size
-            shrink = _shrink(size, most)
-            image.draft(None, (size[0] // shrink, size[1] // shrink))
+        size = size or _checked_size(image)
         before = image.size
         image.load()  # a TIFF turns itself upright here
         size = size if image.size == before else size[::-1]

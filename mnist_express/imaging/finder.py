@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from mnist_express.errors import InputError
-from mnist_express.imaging.characters import INK_ZOOM, Character, Leftovers, painted
+from mnist_express.imaging.characters import INK_ZOOM, Character, Leftovers, bounds, painted
 from mnist_express.imaging.decode import Picture, Source, decode
 from mnist_express.imaging.network import CLASSES, OTHER, SIZE
 from mnist_express.imaging.page import Page
@@ -24,7 +24,9 @@ MOST_PIXELS = 30_000_000  # in a view
 MOST_VIEWS = 9
 LEAST_WRITING = 0.25  # area, in units of its height squared, that is worth another view
 PART_GAP = 0.1  # in heights: marks this near to a lone digit are parts of it
-TURN_EVIDENCE = 2.5  # log odds by which characters must favour another orientation
+UPRIGHT_PRIOR = 3.4  # the log odds of upright against any one turn, in the network's training
+# The log likelihood ratio from which a page is turned. Upside down, 6986 looks like a number too.
+TURN_EVIDENCE = np.array([0, 6, 8.5, 6])
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,11 @@ def find_writing(picture: Picture) -> Writing:
         nothing = view_page(page, FIRST_HEIGHT / max(page.size), near=np.empty(0, SIGHTING))
         return Writing(page, [_noise(page)], nothing.leftovers, nothing, complete=True)
     page, views = _zoom_in(page)
-    if turns := _turns(views[-1].characters):
-        upright, turned_views = _zoom_in(page.turned(turns))
-        if not _turns(turned_views[-1].characters):
-            page, views = upright, turned_views
+    if turns := int((_turn_odds(views[-1].characters) - TURN_EVIDENCE).argmax()):
+        # Which end is up shows far better once the lines lie level.
+        tried = [_zoom_in(page.turned(turn)) for turn in (turns, (turns + 2) % 4) if turn]
+        tried += [(page, views)] * (turns == 2)
+        page, views = min(tried, key=lambda own: _turn_odds(own[1][-1].characters)[1:].max())
     return _with_other_sizes(page, views)
 
 
@@ -68,8 +71,8 @@ def single_digit_or_blank(source: Source) -> np.ndarray:
     near = gaps < PART_GAP * view.characters[main].size
     if near.sum() == 1:
         return view.characters[main].canonical
-    box = np.r_[boxes[near, :2].min(axis=0), boxes[near, 2:].max(axis=0)]
-    return normalize_digit(painted([*compress(view.characters, near)], box, INK_ZOOM * view.zoom))
+    parts = list(compress(view.characters, near))
+    return normalize_digit(painted(parts, bounds(parts), INK_ZOOM * view.zoom))
 
 
 def _zoom_in(page: Page) -> tuple[Page, list[View]]:
@@ -100,13 +103,11 @@ def _noise(page: Page) -> Character:
     return Character(np.r_[0, 0, page.size], page.size[1], 1.0, classes, np.zeros(4), ink)
 
 
-def _turns(characters: list[Character]) -> int:
-    """The quarter turns by which the writing lies on its side or upside down."""
-    if not characters:
-        return 0
-    votes = np.sum([character.turns for character in characters], axis=0)
-    odds = (votes - votes[0]) / math.sqrt(len(characters))  # neighbours do not vote independently
-    return int(odds.argmax()) if odds.max() > TURN_EVIDENCE else 0
+def _turn_odds(characters: list[Character]) -> np.ndarray:
+    """How much likelier the characters are after 0 to 3 quarter turns than upright, as logs."""
+    votes = sum((character.turns + UPRIGHT_PRIOR for character in characters), np.zeros(4))
+    votes[0] = 0
+    return votes / math.sqrt(len(characters) or 1)  # neighbours do not vote independently
 
 
 def _with_other_sizes(page: Page, views: list[View]) -> Writing:

@@ -51,7 +51,9 @@ class Page:
 
     def in_picture(self, box: np.ndarray) -> Box:
         """Where a box of the page is in the picture as it was given."""
-        (left, top, right, bottom), (width, height) = np.clip(box, 0, self.size * 2), self.size
+        width, height = self.size
+        corners = zip(box.tolist(), self.size * 2, strict=True)
+        left, top, right, bottom = (min(max(at, 0), side) for at, side in corners)
         for _ in range(self.turns):
             left, top, right, bottom = height - bottom, left, height - top, right
             width, height = height, width

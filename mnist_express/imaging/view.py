@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from mnist_express.errors import InputError
 from mnist_express.imaging.characters import Character, Leftovers, characters_in
-from mnist_express.imaging.network import PADDING, READABLE, Maps, run_network
+from mnist_express.imaging.network import PADDING, Maps, run_network
 from mnist_express.imaging.page import Page
 
 TILE = 416  # larger tiles waste less on overlap, and take more memory
 OVERLAP = 36  # context on each side of a tile: more than half of the widest character
 FLAT = 4  # grey levels; a tile whose pixels differ by fewer is not looked at
+RULED = 70  # of 255: the network's belief from which a pixel is on a ruling
 MAX_CHARACTERS = 10_000
 
 # A cell of 4×4 pixels in which the network saw writing. Its place and size are the page's.
@@ -27,10 +27,15 @@ class View:
     """What the network saw, in the page's coordinates."""
 
     zoom: float
+    grey: np.ndarray  # the page at that zoom
     sightings: np.ndarray  # of SIGHTING
     characters: list[Character]  # those of a size that it can read at this zoom
     leftovers: Leftovers
     rulings: np.ndarray  # (2, h, w) 8-bit, horizontal and vertical, at half of the zoom
+
+    @cached_property
+    def has_vertical_rulings(self) -> bool:
+        return bool(self.rulings[1].max() > RULED)
 
     @cached_property
     def size(self) -> float:
@@ -47,15 +52,13 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
     for core in _tiles(grey.shape, None if near is None else np.c_[near["x"], near["y"]] * zoom):
         left, top = np.maximum(core[:2] - OVERLAP, 0)
         tile = grey[top : core[3] + OVERLAP, left : core[2] + OVERLAP]
-        if np.ptp(cv2.minMaxLoc(tile)[:2]) < FLAT:
+        if tile.max() - tile.min() < FLAT:
             continue
         maps, shift = run_network(tile), np.array([left, top]) - PADDING
         own = core - np.tile(shift, 2)  # in the pixels of the maps
         found, left_over = characters_in(maps)
         characters += [
-            character.placed(shift, zoom)
-            for character in found
-            if _inside(character.center, own) and READABLE[0] <= character.size <= READABLE[1]
+            character.placed(shift, zoom) for character in found if _inside(character.center, own)
         ]
         if len(characters) > MAX_CHARACTERS:
             raise InputError(f"over the limit of {MAX_CHARACTERS:,} characters on a page")
@@ -65,7 +68,7 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
         sightings.append(_sightings(maps, own, shift, zoom))
         rulings[:, *_halved(core)] = 255 * maps.rulings[:, *_halved(own)]
     joined = Leftovers(*map(np.concatenate, leftovers))
-    return View(zoom, np.concatenate(sightings), characters, joined, rulings)
+    return View(zoom, grey, np.concatenate(sightings), characters, joined, rulings)
 
 
 def _tiles(shape: tuple[int, ...], points: np.ndarray | None) -> Iterator[np.ndarray]:
@@ -85,12 +88,14 @@ def _tiles(shape: tuple[int, ...], points: np.ndarray | None) -> Iterator[np.nda
 
 
 def _sightings(maps: Maps, own: np.ndarray, shift: np.ndarray, zoom: float) -> np.ndarray:
-    cells = np.argwhere(maps.writing > 0.5)
-    cells = cells[_inside(4 * cells[:, ::-1] + 2, own)]
-    sightings = np.empty(len(cells), SIGHTING)
-    sightings["x"], sightings["y"] = ((4 * cells[:, ::-1] + 2 + shift) / zoom).T
-    sightings["size"], sightings["zoom"] = maps.sizes[*cells.T] / zoom, zoom
-    sightings["light"] = maps.light[*cells.T]
+    rows, columns = np.nonzero(maps.writing > 0.5)
+    cells = np.stack([4 * columns + 2, 4 * rows + 2], axis=1)
+    inside = _inside(cells, own)
+    rows, columns = rows[inside], columns[inside]
+    sightings = np.empty(len(rows), SIGHTING)
+    sightings["x"], sightings["y"] = ((cells[inside] + shift) / zoom).T
+    sightings["size"], sightings["zoom"] = maps.sizes[rows, columns] / zoom, zoom
+    sightings["light"] = maps.light[rows, columns]
     return sightings
 
 

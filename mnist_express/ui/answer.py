@@ -69,14 +69,24 @@ def chosen_place(reading: Reading) -> int:
 
 
 def show_boxes(picture: Picture, reading: Reading, tallest: int) -> None:
-    def choose(value: str) -> None:
-        boxes = st.session_state.chosen_digit[0]
-        st.session_state.chosen_digit = [boxes, min(int(value), len(boxes) - 1)]
+    chosen = chosen_place(reading)
+    html = markup.boxed(picture.pixels, picture.size, reading.digits, chosen, tallest)
+    clickable(html, "boxes", _choose)
 
-    html = markup.boxed(
-        picture.pixels, picture.size, reading.digits, chosen_place(reading), tallest
+
+def choose_character(reading: Reading) -> None:
+    """Each character as the model saw it, as a button."""
+    chosen = chosen_place(reading)
+    tiles = (
+        markup.tile(digit.picture, digit.character, value=place, chosen=place == chosen)
+        for place, digit in enumerate(reading.digits)
     )
-    clickable(html, "boxes", choose)
+    clickable(markup.tiles(tiles), "characters", _choose)
+
+
+def _choose(value: str) -> None:
+    boxes = st.session_state.chosen_digit[0]
+    st.session_state.chosen_digit = [boxes, min(int(value), len(boxes) - 1)]
 
 
 def teach_control(reading: Reading) -> None:

@@ -8,12 +8,15 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from mnist_express import doubt, load_model
+from mnist_express.imaging.characters import bounds
 from mnist_express.imaging.decode import decode
 from mnist_express.imaging.finder import find_writing
-from mnist_express.imaging.lines import Group, find_lines
+from mnist_express.imaging.lines import Group
 from mnist_express.imaging.network import OTHER
+from mnist_express.imaging.tables import find_layout
 from mnist_express.model import Model
-from mnist_express.transcribe import spelled
+from mnist_express.reading import holds
+from mnist_express.transcribe import SURE_CHARACTER, spelled
 from tools.finder.glyphs import cached_glyphs
 from tools.finder.scenes import Scene, random_scene
 
@@ -21,26 +24,28 @@ SEED = 1_000_003  # no training uses it
 SMALLEST = 12  # pixels
 
 
-def truth_at(group: Group, scene: Scene) -> str:
-    """What is really written where a group was found, and right beside it."""
-    boxes = np.array([character.box for character in group])
-    room = np.array([0.7, 0.2]) * group[0].size
-    low, high = boxes[:, :2].min(axis=0) - room, boxes[:, 2:].max(axis=0) + room
-    high = np.minimum(high, scene.grey.shape[::-1])
-    centers = [(own.box[:2] + own.box[2:]) / 2 for own in scene.characters]
-    inside = [(np.maximum(low, 0) < center).all() and (center < high).all() for center in centers]
-    return "".join(own.text for own, near in zip(scene.characters, inside, strict=True) if near)
+def truth_at(group: Group, others: list[Group], scene: Scene) -> str:
+    """What is really written where a group was found; and beside it, unless that is another's."""
+    size, box = group[0].size, bounds(group)
+    near = np.clip(box + size * np.array([-0.8, -0.2, 0.8, 0.2]), 0, scene.grey.shape[::-1] * 2)
+    return "".join(
+        own.text
+        for own in scene.characters
+        if holds(box, own.box)
+        or (holds(near, own.box) and not any(holds(bounds(other), own.box) for other in others))
+    )
 
 
 def judged_numbers(scene: Scene, model: Model) -> Iterator[tuple[doubt.Evidence, bool]]:
     writing = find_writing(decode(scene.grey))
     opinions = model.opinions(writing.characters)
-    for line in find_lines(writing) if not writing.page.turns else []:
-        for group in line:
-            text, confidences = spelled(group, opinions)
-            if OTHER not in text:
-                right = doubt.value_of(text) == doubt.value_of(truth_at(group, scene))
-                yield doubt.evidence(group, text, confidences, writing), right
+    groups = [group for line in find_layout(writing)[0] for group in line]
+    for group in groups if not writing.page.turns else []:
+        text, confidences = spelled(group, opinions)
+        # Any other number is unsure whatever its chance.
+        if OTHER not in text and confidences.min() >= SURE_CHARACTER:
+            right = doubt.value_of(text) == doubt.value_of(truth_at(group, groups, scene))
+            yield doubt.evidence(group, text, confidences, writing), right
 
 
 def main() -> None:

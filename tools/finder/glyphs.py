@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from skimage.morphology import skeletonize
 
-from mnist_express.data.datasets import mnist
+from mnist_express.data.built_in import mnist
 from mnist_express.data.synthetic import Strokes, Style, styles, write
 from mnist_express.imaging.network import DIGITS, SIGNS
 
@@ -81,7 +81,7 @@ def sign(character: str, rng: np.random.Generator) -> Glyph:
 
     def dot(y: float) -> np.ndarray:
         angles = rng.uniform(0, 7) + np.arange(4) * rng.choice([1.7, 3.14])
-        return np.c_[np.cos(angles), np.sin(angles)] * rng.uniform(0.005, 0.055) + [0, y]
+        return np.c_[np.cos(angles), np.sin(angles)] * rng.uniform(0.05, 0.24) ** 2 + [0, y]
 
     def line(*ends: tuple[float, float], bow: float = 0.02) -> np.ndarray:
         start, end = np.array(ends)
@@ -109,8 +109,8 @@ def sign(character: str, rng: np.random.Generator) -> Glyph:
 def scribble(rng: np.random.Generator) -> Glyph:
     """A tangle of straight or curved strokes, a zigzag, a coil, or a blot."""
     kind, t = rng.random(), np.linspace(0, 1, 80)[:, None]
-    if rng.random() < 0.15:
-        angles = np.linspace(0, 2 * np.pi, rng.choice([5, 8, 20, 20])) + np.pi / 4
+    if rng.random() < 0.22:
+        angles = np.linspace(0, 2 * np.pi, rng.choice([5, 5, 8, 20, 20])) + np.pi / 4
         return unit([np.c_[np.cos(angles) * rng.uniform(0.8, 1.4), np.sin(angles)]], filled=True)
     if kind < 0.5:
         path = rng.random((rng.integers(8, 24), 2))

@@ -48,14 +48,14 @@ class Layout:
 
 def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
     """Writing of this height, in one of the layouts."""
-    hand = printer(glyphs, size, rng) if rng.random() < 0.05 else random_hand(glyphs, size, rng)
+    hand = printer(glyphs, size, rng) if rng.random() < 0.07 else random_hand(glyphs, size, rng)
     shares = {
-        one_field: 0.49,
-        one_mark: 0.24,
-        one_cell: 0.09,
+        one_field: 0.47,
+        one_mark: 0.23,
+        one_cell: 0.1,
         lines: 0.05,
         boxes: 0.03,
-        table: 0.04,
+        table: 0.06,
     }
     shares[in_a_margin] = 0.06
     if size < 12:
@@ -85,7 +85,7 @@ def one_field(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
         layout.window = np.r_[ring.min(axis=0) - 4, ring.max(axis=0) + 4]
     elif luck < 0.38:
         room = size * np.where(
-            rng.random(4) < 0.35, rng.normal(0, 0.05, 4), rng.uniform(0.1, 0.6, 4)
+            rng.random(4) < 0.35, rng.normal(-0.03, 0.07, 4), rng.uniform(0.1, 0.6, 4)
         )
         frame = np.array([left, top, right, bottom]) + room * [-1, -1, 1, 1]
         layout.rule(frame[::2], frame[1::2])
@@ -97,7 +97,11 @@ def one_mark(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     text = no_digit(rng) if rng.random() < 0.24 else digits(1, 1, rng)
     text = "-" if rng.random() < 0.01 else text
     hand = replace(hand, slant=0.6 * hand.slant, zero_height=max(hand.zero_height, 0.8))
-    return Layout([c._replace(darkness=1.0) for c in write(text, hand, glyphs, rng)])
+    layout = Layout([c._replace(darkness=1.0) for c in write(text, hand, glyphs, rng)])
+    if rng.random() < 0.1:  # cropped to its ink
+        room = layout.characters[0].pen / 2 + rng.uniform(0, 1, 4)
+        layout.window = bounds(layout.characters) + room * [-1, -1, 1, 1]
+    return layout
 
 
 def in_a_margin(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
@@ -116,6 +120,8 @@ def in_a_margin(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
 def one_cell(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     """A cell that was cut out of a table along its borders, more or less."""
     written = write(number(rng, pick([1, 1, 1, 2, 3], rng)), hand, glyphs, rng)
+    if rng.random() < 0.05 and not hand.printed:
+        written = struck_out(written, rng)
     cell = bounds(written) + hand.size * rng.uniform(-0.12, 0.85, 4) * [-1, -1, 1, 1]
     layout = Layout(written if rng.random() < 0.85 else [])
     layout.rule([-FAR, *cell[::2], FAR], [-FAR, *cell[1::2], FAR])
@@ -169,18 +175,20 @@ def boxes(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
 def table(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     """A table of numbers, words and empty cells, written or printed."""
     rows, columns = rng.integers(2, 3 + 28 // hand.size), rng.integers(2, 5 + 10 // hand.size)
-    longest = pick([1, 1, 2, 2, 4], rng)
-    xs = np.arange(columns + 1) * hand.size * (rng.uniform(0.5, 1.3) + 0.85 * longest)
-    ys = np.arange(rows + 1) * hand.size * rng.uniform(1.2, 2.1)
+    longest = pick([1, 1, 1, 2, 2, 4], rng)
+    xs = np.arange(columns + 1) * hand.size * (rng.uniform(0.5, 1.6) + 0.85 * longest)
+    ys = np.arange(rows + 1) * hand.size * rng.uniform(1.2, 2.4)
     layout, press = Layout(), printer(glyphs, hand.size * rng.uniform(0.65, 1.1), rng)
     layout.rule(xs, ys)
-    printed, empty = pick([0, 0.1, 0.5], rng), pick([0, 0.2, 0.5], rng)
+    printed, empty = pick([0, 0.3, 0.6], rng), pick([0, 0.1, 0.4], rng)
     for row, column in np.ndindex(rows, columns):
         if rng.random() >= empty:
             text = number(rng, longest) if rng.random() < 0.88 else word(rng)[:longest]
             text = no_digit(rng) if len(text) < 3 and text.isalpha() else text
             own = press if rng.random() < printed else replace(hand, gap=min(hand.gap, 0.2))
             written = write(text, own, glyphs, rng)
+            if rng.random() < 0.04 and not own.printed:
+                written = struck_out(written, rng)
             cell = np.array([xs[column], ys[row], xs[column + 1], ys[row + 1]])
             layout.characters += _in_cell(written, cell, rng)
     room = hand.size * rng.uniform(-0.4, 0.6 + 12 / hand.size, 4) * [-1, -1, 1, 1]
@@ -203,7 +211,7 @@ def _phrase(hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Character]:
     elif luck < 0.1:
         place = rng.integers(len(text) + 1)
         text = text[:place] + no_digit(rng) + text[place:]
-    elif luck < 0.115 and not hand.printed:
+    elif luck < 0.135 and not hand.printed:
         return struck_out(write(digits(1, 4, rng), hand, glyphs, rng), rng)
     return write(text, hand, glyphs, rng)
 

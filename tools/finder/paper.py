@@ -88,11 +88,14 @@ def surrounded(grey: np.ndarray, sheet: np.ndarray, rng: Generator) -> np.ndarra
     return grey + (level + texture - grey) * np.clip(beyond / log_uniform(0.7, 3, rng), 0, 1)
 
 
-def captured(grey: np.ndarray, contrast: float, size: float, rng: Generator) -> np.ndarray:
+def captured(
+    grey: np.ndarray, contrast: float, size: float, defocus: float, rng: Generator
+) -> np.ndarray:
     """8-bit pixels with blur, noise and JPEG, at times enlarged from a smaller picture."""
     shape = grey.shape[::-1]
-    if rng.random() < 0.6:
-        grey = cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.3, 0.5 + min(size, 30) / 45))
+    if defocus or rng.random() < 0.6:
+        blur = defocus or rng.uniform(0.3, 0.5 + min(size, 30) / 45)
+        grey = cv2.GaussianBlur(grey, (0, 0), blur)
     if size > 18 and rng.random() < 0.3:
         shrink = rng.uniform(11 / size, 1)
         grey = cv2.resize(grey, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)

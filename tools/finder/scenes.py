@@ -57,7 +57,7 @@ def random_scene(glyphs: Glyphs, rng: Generator) -> Scene:
         contrast = float(grey.mean()) * strength * min(2 * faintest, 1)
         if rng.random() < (0.45 if layout_is_sparse or size < 12 else 0.1):
             grey, rulings = _on_a_sheet(grey, layout, rulings, rng)
-        pixels = paper.captured(grey, contrast, size, rng)
+        pixels = paper.captured(grey, contrast, size, _defocus(layout, rng), rng)
     light = rng.random() < LIGHT
     pixels = 255 - pixels if light else pixels
     return Scene(pixels, layout.characters, ink, owners, rulings, turns, light)
@@ -69,6 +69,16 @@ def _random_size(rng: Generator) -> float:
     if luck < 0.72:
         return SIZE * np.exp(rng.normal(0, 0.14))
     return log_uniform(*(12, 50) if luck < 0.87 else (2.2, 12) if luck < 0.985 else (50, 100), rng)
+
+
+def _defocus(layout: Layout, rng: Generator) -> float:
+    """Bold strokes stay legible in a picture that is out of focus."""
+    if not layout.characters or rng.random() > (0.4 if len(layout.rulings) > 4 else 0.06):
+        return 0.0
+    first = layout.characters[0]
+    return rng.uniform(0.55, 1) * (
+        0.105 * first.size if first.filled else min(first.pen, 0.1 * first.size)
+    )
 
 
 def _framed(layout: Layout, size: float, turns: int, rng: Generator) -> tuple[Layout, paper.Shape]:
@@ -86,7 +96,7 @@ def _framed(layout: Layout, size: float, turns: int, rng: Generator) -> tuple[La
         corners = layout.window[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2) @ rotation
         window = np.r_[corners.min(axis=0), corners.max(axis=0)]
     extent = window[2:] - window[:2]
-    sides = np.clip(np.ceil(extent), 14, LARGEST).astype(int)
+    sides = np.clip(np.ceil(extent), 4, LARGEST).astype(int)
     shift = (sides - extent) * rng.random(2) - window[:2]
     characters = [character.moved(shift) for character in characters]
     visible = [c for c in characters if (c.box[2:] > 0).all() and (c.box[:2] < sides).all()]
@@ -137,14 +147,17 @@ def _ruled(
     truth = np.zeros((2, *shape), np.float32)
     if not lines:
         return truth[0], truth
-    pen = log_uniform(0.6, np.clip(size / 8, 1, 3.6), rng)
+    pen = log_uniform(0.6, np.clip(size / 5, 1, 6), rng)
     wobble = pick([0, 0, 0.3, 0.8], rng)
     for vertical in (0, 1):
         own = [line for line in lines if np.abs(line[1] - line[0]).argmax() == vertical]
         paths = [np.linspace(*line, 6) + rng.normal(0, wobble, (6, 2)) for line in own]
         truth[vertical] = _drawn(paths, shape, pen)
     truth /= max(truth.max(), 0.01)
+    level *= min(3 / pen, 1)
     darkness = np.maximum(truth[0], truth[1] * rng.uniform(0.6, 1.2)) * level
+    if rng.random() < 0.3:  # some lines are heavier than others
+        darkness *= np.exp(0.35 * paper.noise(shape, 60, rng))
     if rng.random() < 0.25:  # broken or dotted
         darkness *= np.clip(paper.noise(shape, log_uniform(1.5, 14, rng), rng) * 0.6 + 0.7, 0, 1)
     return darkness, truth

@@ -9,14 +9,16 @@ from numpy.random import Generator
 
 from mnist_express.data.synthetic import Strokes
 from mnist_express.imaging.network import CLASSES, DIGITS, OTHER, SIGNS
-from tools.finder.glyphs import SYMBOLS, Font, Glyph, Glyphs, scribble, sign
+from tools.finder.glyphs import SYMBOLS, Font, Glyph, Glyphs, scribble, sign, unit
 
 Item = TypeVar("Item")
 
 LETTERS = "eeeeaaaiiiooottnnnrrsslldhcum" + string.ascii_lowercase
-UNLIKE_DIGITS = "ACEFHKMNRTUVWXYaefhkmnruvwx" + SYMBOLS  # these may stand alone, or in a number
+UNLIKE_DIGITS = "ACEFHKMNRTUVWXYaefkmnuvwx" + SYMBOLS  # these may stand alone, or in a number
 SHAPE_OF_A_LETTER = "~"  # in a text, stands for a letter or shape of the styles
 SCRIBBLE = "^"
+# Within a long number, some people's digits are these letters.
+LOOKALIKES = {"9": "PPPPpg", "4": "h", "5": "Sr", "7": "t+", "2": "ZQ", "6": "b", "8": "B"}
 CLOSING = "_"  # the dash that closes an amount, written double
 
 
@@ -88,7 +90,8 @@ def printer(glyphs: Glyphs, size: float, rng: Generator) -> Hand:
 
 
 def digits(low: int, high: int, rng: Generator) -> str:
-    return "".join(pick(DIGITS, rng) for _ in range(rng.integers(low, high + 1)))
+    """Ones and nines are a little more common, since runs of ones and odd nines are hard."""
+    return "".join(pick(DIGITS * 3 + "119", rng) for _ in range(rng.integers(low, high + 1)))
 
 
 def number(rng: Generator, longest: int = 6) -> str:
@@ -127,16 +130,24 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
     """Set text from x = 0, between y = 0 and the baseline at the hand's size."""
     written: list[Character] = []
     x, growth = 0.0, rng.normal(-0.01, 0.025) * hand.unsteadiness
+    odd = 0 if hand.printed else 0.025
     for place, symbol in enumerate(text):
         if symbol == " ":
             x += rng.uniform(0.4, 1.2) + hand.gap
             continue
         glyph = sign("=", rng) if symbol == CLOSING else _glyph(symbol, hand, glyphs, rng)
+        if (
+            symbol in LOOKALIKES
+            and len(text) > 3
+            and rng.random() < odd * (1 + 2 * (symbol == "9"))
+        ):
+            letter = pick(glyphs.hand_fonts, rng).get(pick(LOOKALIKES[symbol], rng), glyph)
+            glyph = unit(letter.paths, letter.filled)
         paths = _shaped(glyph, symbol, hand, np.exp(growth * min(place, 7)), rng)
         points = np.concatenate(paths)
         left, right = points[:, 0].min(), points[:, 0].max()
         room = rng.uniform(0.03, 0.16) if symbol in SIGNS + CLOSING and not hand.printed else 0.0
-        x += room + hand.pen / 2 + 0.08 * (right - left < 0.2 and hand.gap < 0.1)
+        x += room + hand.pen / 2 + 0.04 * (right - left < 0.2 and hand.gap < 0.1)
         paths = [path + [x - left, 0] for path in paths]  # noqa: RUF005
         joined = hand.ligatures * (1 if symbol == text[place - 1] == "0" else 0.2)
         if written and text[place - 1] in DIGITS and symbol in DIGITS and rng.random() < joined:
@@ -144,6 +155,7 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
         faint = not hand.printed and rng.random() < 0.045
         darkness = rng.uniform(0.14, 0.5) if faint else 1 - rng.random() * 0.2 * hand.unsteadiness
         pen = (hand.pen or 0.1 * (not glyph.filled)) * hand.size * np.exp(rng.normal(0, 0.12))
+        pen *= rng.uniform(0.6, 1.25) if symbol in ".:" else 1
         label = "-" if symbol == CLOSING else symbol if symbol in CLASSES else OTHER
         written.append(
             Character(label, paths, glyph.filled, hand.size, pen, darkness * hand.darkness)
@@ -160,7 +172,7 @@ def struck_out(written: list[Character], rng: Generator) -> list[Character]:
     boxes = np.array([character.box for character in written])
     size, edges = written[0].size, np.r_[boxes[:, 0], boxes[-1, 2]]
     edges[[0, -1]] += np.array([-1, 1]) * size * rng.uniform(0.1, 0.35, 2)
-    count = pick([2, 2, 3, 4] + [1] * 3 * (len(written) > 1), rng)
+    count = pick([2, 2, 3, 4] + [1] * 6 * (len(written) > 1), rng)
     lines = [
         np.c_[edges, np.interp(edges, edges[[0, -1]], size * rng.uniform(0.2, 0.8, 2))]
         for _ in range(count)

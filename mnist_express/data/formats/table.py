@@ -62,7 +62,7 @@ class Table:
             if not is_start(list(map(column_name, cells))):
                 raise NoTable(f"expected {expected}", cells)
         else:
-            sheets = sheets_as_csv(content) if form == Format.XLSX else {"": _decoded(content)}
+            sheets = sheets_as_csv(content) if form == Format.XLSX else {"": decoded(content)}
             self._source = _only_table(sheets, is_start, expected)
             cells, self.has_header = self._source.cells, self._source.has_header
         if len(cells) > MAX_COLUMNS:
@@ -154,7 +154,7 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", composed.lower())
 
 
-def _decoded(content: bytes) -> str:
+def decoded(content: bytes) -> str:
     text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None or "\0" in str(text)[:4096]:
         raise NoTable("not a text file, nor in any other format that is known here")

@@ -1,90 +1,178 @@
-"""Read photos, scans and Paint files."""
+"""Read photos, scans and PDF files, check the doubtful numbers, and download a spreadsheet."""
 
-import numpy as np
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from mnist_express.batch import read_all
 from mnist_express.data.examples import example_pictures
-from mnist_express.errors import InputError
-from mnist_express.imaging.characters import painted
-from mnist_express.imaging.decode import decode
-from mnist_express.imaging.finder import find_writing
+from mnist_express.export.tables import Sheet, as_csv, as_workbook
+from mnist_express.imaging.decode import Picture
 from mnist_express.imaging.thumbnails import thumbnail
-from mnist_express.ui import answer, markup
+from mnist_express.reading import Cell, Reading
+from mnist_express.ui import answer, checking, markup, session
+from mnist_express.ui.documents import Documents, Opened, PageKey, Place
 from mnist_express.ui.markup import plain
-from mnist_express.ui.widgets import table
+from mnist_express.ui.widgets import explaining, table
 
 DOUBTFUL_FIRST = ["error", "not_a_digit", "blank", "unsure", "ok"]
 
 state = st.session_state
+documents: Documents = state.setdefault("documents", Documents())
+
+
+def add(uploads: list[UploadedFile]) -> None:
+    """Move uploads out of their widget, which would forget them on another page."""
+    with explaining(lambda message: state.update(refused=message)):
+        for upload in uploads:
+            documents.add(upload.file_id, upload.name, upload.getvalue())
+    if uploads:
+        documents.shown = PageKey(uploads[0].file_id, 1)
+    state.uploads = state.get("uploads", 0) + 1
+
+
+def add_examples() -> None:
+    for name, content in example_pictures().items():
+        documents.add(name, name, content)
+    documents.shown = PageKey(next(iter(example_pictures())), 1)
+
+
+def read_new_files() -> None:
+    bar = st.empty()
+
+    def progress(doing: str, share: float) -> None:
+        bar.progress(share, plain(doing))
+
+    documents.read(model, progress)
+    bar.empty()
+
+
+def download(label: str, name: str, write: Callable[[list[Sheet]], bytes]) -> None:
+    st.download_button(
+        label,
+        lambda: write(documents.all_sheets()),
+        name,
+        on_click="ignore",
+        icon=":material/download:",
+        disabled=not any(own.sheets for own in documents.results.values()),
+    )
+
+
+def show_steps(opened: Opened) -> None:
+    steps = {"1. The picture": thumbnail(opened.picture.pixels, 440), "2. Its ink": opened.ink}
+    blocks = [
+        markup.block(name, f'<img class="mx-step" src="{markup.data_uri(own, "jpeg")}" alt="">')
+        for name, own in steps.items()
+    ]
+    tiles = markup.tiles(markup.tile(d.picture, d.character) for d in opened.reading.digits[:100])
+    st.html(markup.row(*blocks, markup.block("3. Each character in 28×28", tiles)))
+
+
+def explain(reading: Reading) -> None:
+    if reading.digits:
+        st.html(answer.reasons(reading.digits[answer.chosen_place(reading)], model))
+        answer.teach_control(reading)
+
+
+def check(key: PageKey, picture: Picture, reading: Reading) -> Cell | None:
+    """Show the chosen cell for checking: at first, the page's first doubtful one."""
+    cells = {Place(key, cell.box): cell for cell in documents.cells(key)}
+    if documents.chosen not in cells:
+        documents.chosen = next((p for p in [*documents.queue(), *cells] if p in cells), None)
+    if documents.chosen is None:
+        return None
+    cell = cells[documents.chosen]
+
+    def correct(place: Place, text: str) -> None:
+        marks, state.checking = reading.of_cell(cell).digits, True
+        documents.correct(place, text)
+        if state.get("teach_corrections") and len(marks) == len(text):
+            with explaining(lambda message: state.update(refused=message)):
+                for mark, typed in zip(marks, text, strict=True):
+                    if typed in "0123456789" and typed != mark.character:
+                        session.samples().add(mark.ink, int(typed))
+
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        checking.show_editor(documents, cell, picture, correct)
+        st.checkbox("Teach the model my corrections", key="teach_corrections")
+    return cell
+
+
+def show(key: PageKey) -> None:
+    picture, reading, _ = opened = documents.opened(key, model)
+    if not reading.tables:
+        left, right = st.columns(2, gap="medium")
+        with left:
+            answer.show_boxes(picture, reading, tallest=420)
+            check(key, picture, reading)
+        with right:
+            st.html(answer.headline(reading, "No writing was found in this picture"))
+            explain(reading)
+        show_steps(opened)
+        return
+    chosen, cells = check(key, picture, reading), list(documents.cells(key))
+    left, right = st.columns([6, 5], gap="medium")
+    with left:
+        checking.show_page(documents, picture, cells)
+    with right:
+        checking.show_tables(documents, documents.sheets(key), cells)
+    if chosen:
+        with st.expander("Why the chosen cell was read so"):
+            answer.choose_character(own := reading.of_cell(chosen))
+            explain(own)
+
+
 title, choice = st.columns([3, 1], vertical_alignment="bottom")
 title.title("Read your pictures", anchor=False)
 with choice:
     model = answer.taught_model(answer.choose_model())
 
-label = "Photos, scans or drawings: PNG, JPEG, HEIC, WebP, BMP, GIF or TIFF"
-uploads = st.file_uploader(label, accept_multiple_files=True)
-way = st.pills("None at hand?", ["Examples", "Camera"])
-if way == "Camera" and (photo := st.camera_input("Hold the paper up to the camera", width=520)):
-    uploads = [photo, *uploads]
-files = {upload.file_id: (upload.name, upload.getvalue()) for upload in uploads}
-if way == "Examples":
-    files |= {name: (name, content) for name, content in example_pictures().items()}
-    st.caption("The examples are synthetic handwriting on simulated paper, made by this project.")
-if not files:
-    st.info("Give it a picture of a digit, a number or several lines.")
+upload, camera = (f"{kind}_{state.get('uploads', 0)}" for kind in ("upload", "camera"))
+label = "Photos, scans or PDF files of digits, numbers or tables"
+st.file_uploader(
+    label, accept_multiple_files=True, key=upload, on_change=lambda: add(state[upload])
+)
+with st.container(horizontal=True, vertical_alignment="center"):
+    about = "Synthetic handwriting on simulated paper, made by this project."
+    st.button("Examples", on_click=add_examples, help=about)
+    use_camera = st.toggle("Camera")
+if use_camera:
+    label = "Hold the paper up to the camera"
+    st.camera_input(label, width=520, key=camera, on_change=lambda: add([state[camera]]))
+if refusal := state.pop("refused", None):
+    st.error(refusal)
+if not documents.files:
+    st.info("Give it a picture of a digit, a number or a table. A table becomes a spreadsheet.")
     st.stop()
 
-# A picture is read again only when the model or its lessons have changed.
-if state.get("rows_of") != (version := (model.run_id, model.lessons.version)):
-    state.rows_of, state.rows = version, {}
-state.rows = rows = {key: row for key, row in state.rows.items() if key in files}
-bar = st.empty()
-for key, result in read_all(
-    model, [key for key in files if key not in rows], lambda k: files[k][1]
-):
-    rows[key] = {"file": files[key][0], "text": "", "status": "error", "confidence": float("nan")}
-    if isinstance(result, InputError):
-        rows[key]["message"] = str(result)
-    else:
-        rows[key] |= {"text": result.text, "status": result.status, "message": ""}
-        rows[key]["confidence"] = result.confidence or float("nan")
-    bar.progress(len(rows) / len(files), f"Reading {len(rows)} of {len(files)}")
-bar.empty()
+read_new_files()
+for failed in [own for own in documents.results.values() if own.status == "error"][:5]:
+    st.error(f"{plain(failed.title)}: {plain(failed.message)}")
 
-results = pd.DataFrame.from_dict(rows, "index")
+readable = [key for key, own in documents.results.items() if own.status != "error"]
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    if readable:
+        documents.shown = documents.shown if documents.shown in readable else readable[0]
+        titles = {f"{n}. {documents.results[key].title}": key for n, key in enumerate(readable, 1)}
+        state.picture = list(titles)[readable.index(documents.shown)]
+
+        def turn() -> None:
+            documents.shown, state.checking = titles[state.picture], False
+
+        st.selectbox("Picture", titles, key="picture", on_change=turn, width=340)
+    download("Download XLSX", "tables.xlsx", as_workbook)
+    download("Download tables as CSV", "tables.csv", as_csv)
+    with st.popover("Remove"):
+        if documents.shown in readable:
+            st.button("This file", on_click=documents.remove, args=[[documents.shown.file]])
+        st.button("All files", on_click=documents.remove, args=[list(documents.files)])
+if documents.shown in readable:
+    show(documents.shown)
+
+columns = ["file", "text", "status", "confidence", "message"]
+results = pd.DataFrame([own[:5] for own in documents.results.values()], columns=columns)
 results = results.assign(doubt=results.status.map(DOUBTFUL_FIRST.index))
 results = results.sort_values(["doubt", "confidence"], kind="stable").drop(columns="doubt")
-for failed in results[results.status == "error"].head(5).itertuples():
-    st.error(f"{plain(failed.file)}: {plain(failed.message)}")
-
-if readable := [key for key in files if rows[key]["status"] != "error"]:
-    shown = readable[0]
-    if len(readable) > 1:
-        shown = st.selectbox("Picture", readable, format_func=lambda key: files[key][0], width=420)
-    picture = decode(files[shown][1])
-    writing = find_writing(picture)
-    reading = model.read_writing(writing)
-    left, right = st.columns(2, gap="medium")
-    with left:
-        answer.show_boxes(picture, reading, tallest=420)
-    with right:
-        st.html(answer.headline(reading, "No writing was found in this picture"))
-        if reading.digits:
-            st.html(answer.reasons(reading.digits[answer.chosen_place(reading)], model))
-            answer.teach_control(reading)
-    ink = painted(writing.characters, np.r_[0, 0, writing.page.size], 440 / max(picture.size))
-    steps = {"1. The picture": picture.pixels, "2. The ink that the finder marked": ink}
-    blocks = [
-        markup.block(
-            name,
-            f'<img class="mx-step" src="{markup.data_uri(thumbnail(pixels, 440), "jpeg")}" alt="">',
-        )
-        for name, pixels in steps.items()
-    ]
-    digits = markup.tiles(markup.tile(d.picture, d.character) for d in reading.digits[:100])
-    st.html(markup.row(*blocks, markup.block("3. Each character in 28×28", digits)))
-
-st.subheader("All pictures, the doubtful first", anchor=False)
-table(results, "readings", [c for c in results if c != "message" or results.message.any()])
+with st.expander("All pictures as they were read, the doubtful first", len(results) > 1):
+    table(results, "readings", columns[: 4 + results.message.any()])

@@ -1,0 +1,235 @@
+"""From pictures of tables, and files of several pages, to cells and spreadsheets."""
+
+import csv
+import io
+import json
+
+import cv2
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+
+from mnist_express import InputError, load_run
+from mnist_express.data.examples import MARKS, example_pictures
+from mnist_express.export.tables import Sheet, as_csv, as_workbook, cell_value
+from mnist_express.imaging.straighten import Straightening
+from mnist_express.reading import Cell
+from tests.drawings import drawn, saved, table_of
+
+ROWS = [
+    ["Name", "Test", "Exam"],
+    ["Anna", "12.5", "007"],
+    ["Mark", "", "-3"],
+    ["Karen", "84", "60"],
+]
+READ = [["?" if text.isalpha() else text for text in row] for row in ROWS]
+
+
+def texts(reading):
+    return [table.to_frame().to_numpy().tolist() for table in reading.tables]
+
+
+def warped(image, shift):
+    y, x = np.indices(image.size[::-1], np.float32)
+    return cv2.remap(np.array(image), *shift(x, y), cv2.INTER_LINEAR, borderValue=255)
+
+
+def with_white(image, *boxes):
+    for box in boxes:
+        ImageDraw.Draw(image).rectangle(box, 255)
+    return image
+
+
+# Cells are 170 by 80 pixels, from (60, 60).
+LOOKS = {
+    "flat": lambda: table_of(ROWS),
+    "tilted": lambda: table_of(ROWS).rotate(9, Image.BILINEAR, expand=True, fillcolor=255),
+    "in perspective": lambda: warped(
+        table_of(ROWS), lambda x, y: ((x - 315) * (1.3 - y / 1500) + 315, y * (1.15 - y / 3000))
+    ),
+    "curved": lambda: warped(table_of(ROWS), lambda x, y: (x, y + 22 * np.sin(x / 190))),
+    "sideways": lambda: table_of(ROWS).transpose(Image.ROTATE_90),
+    "faint": lambda: table_of(ROWS, grey=205),
+    "unruled": lambda: table_of(ROWS, grey=255),
+    "broken": lambda: with_white(table_of(ROWS), (226, 150, 234, 200), (300, 216, 380, 224)),
+    "open sides": lambda: with_white(table_of(ROWS), (0, 0, 64, 440), (566, 0, 630, 440)),
+    "ruled only under the header": lambda: with_white(
+        table_of(ROWS), *[(x, y - 3, x + 163, y + 3) for x in (64, 234, 404) for y in (220, 300)]
+    ),
+}
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_a_table_is_read_however_it_looks(model, look):
+    assert texts(model.read(LOOKS[look]())) == [READ]
+
+
+def test_each_cell_has_its_status_and_box(model):
+    (table,) = model.read(table_of(ROWS)).to_dict()["tables"]
+    assert table["box"] == pytest.approx([60, 60, 570, 380], abs=5)
+    assert [cell["status"] for cell in table["rows"][2]] == ["not_a_digit", "blank", "ok"]
+    assert table["rows"][2][1]["box"] == pytest.approx([230, 220, 400, 300], abs=5)
+
+
+def test_two_tables_on_a_page_and_a_number_across_a_merged_header(model):
+    first = with_white(table_of([["", ""], ["12", "34"], ["56", "78"]]), (226, 63, 234, 137))
+    first.paste(drawn("2027", size=0.22, pen=3, gap=30, margin=3), (172, 78))
+    page = Image.new("L", (460, 700), 255)
+    page.paste(first)
+    page.paste(table_of([["5", "3"], ["7", "2"]]), (0, 380))
+    assert texts(model.read(page)) == [
+        [["2027", ""], ["12", "34"], ["56", "78"]],
+        [["5", "3"], ["7", "2"]],
+    ]
+
+
+def test_several_lines_are_a_table_of_one_column_and_one_line_is_none(model):
+    assert texts(model.read(drawn("12\n345\n6"))) == [[["12"], ["345"], ["6"]]]
+    assert texts(model.read(drawn("12 345"))) == []
+
+
+def test_a_digit_that_crosses_a_ruling_stays_whole(model):
+    image = table_of([["25", ""], ["47", "60"]])
+    image.paste(
+        0, (290, 108), Image.fromarray(255 - np.array(drawn("38", size=0.24, pen=3, margin=3)))
+    )
+    assert texts(model.read(image)) == [[["25", "38"], ["47", "60"]]]
+
+
+@pytest.mark.parametrize("heights", [[0], [-7, 7], [-9, 0, 9]])
+def test_a_number_that_is_struck_out_is_never_ok(model, heights):
+    image = table_of([["25", "384"], ["47", "60"]])
+    for y in heights:
+        ImageDraw.Draw(image).line((262, 103 + y, 370, 97 + y), 0, 3)
+    (table,) = model.read(image).tables
+    assert [cell.status == "ok" for cell in table.rows[0]] == [True, False]
+
+
+def test_the_example_table(model):
+    expected = [["?" if text.isalpha() else text for text in row] for row in MARKS]
+    assert texts(model.read(example_pictures()["table.jpg"])) == [expected]
+
+
+@given(st.floats(-0.2, 0.2), st.floats(-30, 30))
+def test_straightening_gives_each_ruling_one_height_and_can_be_undone(tilt, sag):
+    x, line = (a.ravel() for a in np.meshgrid(np.linspace(0, 600, 40), np.arange(5)))
+    points = np.c_[x, 80 * line + tilt * x + sag * (x / 300 - 1) ** 2]
+    straighten = Straightening(np.array([300, 160]), 300).fit(1, points, line, 30)
+    assert np.ptp(straighten(points)[:, 1].reshape(5, 40), axis=1).max() < 1
+    assert straighten.inverse(straighten(points)) == pytest.approx(points, abs=0.01)
+
+
+def of_pages(form, *texts):
+    first, *rest = (drawn(text, size=0.4, pen=5) for text in texts)
+    return saved(first, form, save_all=True, append_images=rest)
+
+
+@pytest.mark.parametrize("form", ["PDF", "TIFF"])
+def test_every_page_is_read(model, form, tmp_path):
+    (path := tmp_path / "pages").write_bytes(of_pages(form, "12", "345", "6"))
+    for source in (path, path.read_bytes()):
+        pages = [(reading.page, reading.text) for reading in model.read_pages(source)]
+        assert pages == [(1, "12"), (2, "345"), (3, "6")]
+    with pytest.raises(InputError, match=r"3 pages.*read_pages"):
+        model.read(path)
+    assert model.read(of_pages(form, "47")).text == "47"
+
+
+def test_other_formats_give_their_first_frame(model):
+    assert [reading.text for reading in model.read_pages(of_pages("GIF", "12", "34"))] == ["12"]
+
+
+def encrypted(pdf):
+    lock = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O (%b) /U (%b) >>" % ((b"x" * 32,) * 2)
+    return pdf.replace(b"trailer\n<<", b"trailer\n<< " + lock)
+
+
+BAD_DOCUMENTS = {
+    "encrypted": lambda: encrypted(of_pages("PDF", "1")),
+    "damaged": lambda: of_pages("PDF", "1")[:200],
+    "200 inches": lambda: saved(drawn("1"), "PDF", resolution=1),
+    "500 pages": lambda: saved(
+        one := Image.new("1", (8, 8)), "TIFF", save_all=True, append_images=[one] * 500
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_DOCUMENTS)
+def test_a_bad_document_names_the_cause(model, cause):
+    with pytest.raises(InputError, match=cause):
+        list(model.read_pages(BAD_DOCUMENTS[cause]()))
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        *[("12", 12), ("0", 0), ("-3.5", -3.5), ("4,26", 4.26), ("0.125", 0.125), (".5", 0.5)],
+        *[(text, text) for text in ["007", "1.250", "-12,500", "1.2.3", "9:30", "3/4", "-", "4?"]],
+        ("1234567890123456", "1234567890123456"),
+    ],
+)
+def test_what_a_spreadsheet_gets_as_a_number(text, value):
+    assert (cell_value(text), type(cell_value(text))) == (value, type(value))
+
+
+WORDS = Cell("?", "not_a_digit", (0, 0, 9, 9), crop=np.eye(40, dtype=np.uint8))
+CELLS = [WORDS, *(Cell(*own, (0, 0, 9, 9)) for own in [("-2.50", "unsure"), ("=1+1", "ok")])]
+SHEET = Sheet("=a/[b]:\x07.png", 2, "table 1", [CELLS])
+
+
+def test_a_workbook_has_colours_pictures_sources_and_no_formula():
+    table, sources = openpyxl.load_workbook(io.BytesIO(as_workbook([SHEET]))).worksheets
+    assert [(c.value, c.data_type) for c in table[1]] == [("?", "s"), (-2.5, "n"), ("=1+1", "s")]
+    assert [cell.fill.fill_type for cell in table[1]] == ["solid", "solid", None]
+    assert (table["B1"].number_format, len(table._images)) == ("0.00", 1)
+    assert [cell.value for cell in sources[2][:4]] == [table.title, "=a/[b]:.png", 2, 1]
+    assert sources["B2"].data_type == "s"
+
+
+def test_a_csv_file_names_its_doubtful_cells():
+    _, row = csv.reader(io.StringIO(as_csv([SHEET]).decode("utf-8-sig")))
+    assert row[1:] == ["2", "table 1", "1", "?", "-2.50", "'=1+1", "column_2"]
+
+
+def test_predict_writes_the_tables_of_all_pages_and_loses_no_number(stocked, cli, tmp_path):
+    table_of(ROWS).save(tmp_path / "a.png")
+    (tmp_path / "b.pdf").write_bytes(of_pages("PDF", "12\n34", "56"))
+    files, out = [tmp_path / "a.png", tmp_path / "b.pdf"], tmp_path / "out.XLSX"
+    printed = cli("predict", *files, "--json", "--tables", out).stdout.splitlines()
+    assert [json.loads(line)["page"] for line in printed] == [1, 1, 2]
+    *tables, sources = (list(sheet.values) for sheet in openpyxl.load_workbook(out))
+    assert tables[0][1:3] == [("?", 12.5, "007"), ("?", None, -3)]
+    assert tables[1:] == [[(12,), (34,)], [(56,)]]
+    assert [row[1:3] for row in sources[2:]] == [(str(files[1]), 1), (str(files[1]), 2)]
+    assert ".xlsx or .csv" in cli("predict", *files, "--tables", "out.ods", status=2).output
+
+
+@pytest.mark.parametrize("name", ["own.csv", "own.xlsx"])
+def test_predict_replaces_its_own_tables_but_not_checked_ones(stocked, cli, tmp_path, name):
+    table_of(ROWS).save(picture := tmp_path / "a.png")
+    for _ in range(2):
+        cli("predict", picture, "--tables", out := tmp_path / name)
+    if name.endswith("csv"):
+        out.write_text("file,page,table,row,column_1")
+    else:
+        openpyxl.load_workbook(out).save(out)
+    checked = out.read_bytes()
+    assert "exists" in cli("predict", picture, "--tables", out, status=1).output
+    assert out.read_bytes() == checked
+
+
+def test_evaluate_scores_tables_by_cell(stocked, cli, tmp_path):
+    (folder := tmp_path / "tables").mkdir()
+    table_of(ROWS).save(folder / "a.png")
+    (folder / "a.csv").write_text("Name;Test;Exam\nAnna;12.5;007\nMark;;-3\nKaren;34;60\n")
+    drawn("5").save(folder / "none.png")
+    (folder / "none.csv").write_text("1,2\n3,4\n")
+    cli("evaluate", folder, "--name", "cells")
+    run = load_run("cells")
+    assert run.about["reading"]["pictures"] == 6 + 4
+    assert run.about["reading"]["whole_right"] == 5 / 10
+    wrong = [*zip(run.ids[run.wrong], run.named(run.y_pred[run.wrong]), strict=True)]
+    assert wrong[:2] == [("a.png row 4 column 2", "8"), ("none.png row 1 column 1", "?")]
