@@ -54,6 +54,8 @@ def evaluate(files: Files, model: Model, name: str, title: str, progress: Progre
 
 
 def _holds_a_lesson(run: Run, model: Model) -> bool:
+    if run.keys is not None and np.isin(run.keys, np.array(model.lessons.keys, np.uint64)).any():
+        return True
     parts = np.array_split(np.arange(len(run)), -(-len(run) // ROWS_AT_ONCE))
     return any(model.distance_to_lessons(run.pictures_of(p)).min() < SAME_PICTURE for p in parts)
 

@@ -12,25 +12,31 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from mnist_express.artifacts import Artifacts
 from mnist_express.data.files import Files, read_file, walk
 from mnist_express.data.folders import labelled_pictures
-from mnist_express.errors import InputError
+from mnist_express.errors import InputError, explained
 from mnist_express.imaging.finder import single_digit
 from mnist_express.imaging.thumbnails import thumbnail
 from mnist_express.model import Model
+from mnist_express.preprocessing import normalize_digit
+from mnist_express.run import file_key
 from mnist_express.whole_file import write_whole
 
 MAX_SAMPLES = 2000
 SAMPLE_SIDE = 200  # a sample is stored at up to this size
 MAX_SAMPLE_BYTES = 100_000  # an imported file that is larger is stored as its ink alone
+INK_MARK = "mnist-express-ink"  # a PNG text chunk: this file is ink and nothing else
 
 
 class Sample(NamedTuple):
     name: str
     label: int
     picture: np.ndarray  # canonical
+    key: int  # of its file
 
 
 class Conflict(NamedTuple):
@@ -63,9 +69,9 @@ class Samples:
                 content = self._files[name]
                 version, picture = self._seen.get(name, (None, None))
                 if picture is None or version != hash(content):
-                    picture = single_digit(content)
+                    picture = _canonical(content)
                 seen[name] = hash(content), picture
-                found.append(Sample(name, int(name[0]), picture))
+                found.append(Sample(name, int(name[0]), picture, file_key(content)))
             except InputError as error:
                 problems.append(f"samples/{name}: {error}")
         self._seen, self.problems = seen, problems
@@ -85,7 +91,7 @@ class Samples:
     def add(self, ink: np.ndarray, label: int) -> str:
         """Add a `Digit.ink`. The same ink taught again replaces its earlier label."""
         content = _png(ink)
-        single_digit(content)  # refuse now what could not be read back
+        _canonical(content)  # refuse now what could not be read back
         return self._put(content, label)
 
     def relabel(self, name: str, label: int) -> str:
@@ -108,7 +114,7 @@ class Samples:
                 if len(label) != 1 or not label.isdigit():
                     raise InputError("a sample is one digit")
                 content = files[name]()
-                picture = single_digit(content)
+                picture = _canonical(content)
                 if len(content) > MAX_SAMPLE_BYTES or not content.startswith(b"\x89PNG"):
                     content = _png(picture.reshape(28, 28))
                 self._put(content, int(label))
@@ -172,7 +178,24 @@ def stored_samples(store: Artifacts | None = None) -> Samples:
 
 
 def _taught(model: Model, samples: list[Sample]) -> Model:
-    return model.taught([s.picture for s in samples], [s.label for s in samples])
+    taught = model.taught([s.picture for s in samples], [s.label for s in samples])
+    taught.lessons = taught.lessons._replace(keys=tuple(s.key for s in samples))
+    return taught
+
+
+def _canonical(content: bytes) -> np.ndarray:
+    """Ink that the finder has found is not searched again: it would come out a little different."""
+    if INK_MARK.encode() not in content[:100]:
+        return single_digit(content)
+    with explained("the picture is damaged"):
+        image = Image.open(io.BytesIO(content), formats=["PNG"])
+        if max(image.size) > 2 * SAMPLE_SIDE:
+            return single_digit(content)
+        ink = 255 - np.array(image.convert("L"))
+    if not ink.any():
+        raise InputError("the picture is blank")
+    left, top, width, height = cv2.boundingRect(ink)  # as it was before it got its margin
+    return normalize_digit(ink[top : top + height, left : left + width])
 
 
 def _age(name: str) -> tuple[int, str]:
@@ -188,4 +211,7 @@ def _png(ink: np.ndarray) -> bytes:
     ink = thumbnail(ink, SAMPLE_SIDE)
     side = round(1.4 * max(ink.shape))
     margins = [((side - length) // 2,) * 2 for length in ink.shape]
-    return cv2.imencode(".png", 255 - np.pad(ink, margins))[1].tobytes()
+    file, mark = io.BytesIO(), PngInfo()
+    mark.add_text(INK_MARK, "")
+    Image.fromarray(255 - np.pad(ink, margins)).save(file, "PNG", pnginfo=mark)
+    return file.getvalue()

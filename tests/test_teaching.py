@@ -73,6 +73,13 @@ def test_a_wrong_lesson_is_mended_by_a_later_one(model):
         assert samples.teach(model).predict(samples.all()[0].picture) == label
 
 
+@pytest.mark.parametrize("pen", [5, 7, 12])
+def test_a_lesson_is_the_very_digit_that_was_corrected(model, pen):
+    samples, digit = Samples({}), model.read(drawn("1", pen=pen)).digits[0]
+    samples.add(digit.ink, 7)
+    assert samples.teach(model).distance_to_lessons(digit.picture[None]) < 0.1
+
+
 def test_an_overruled_lesson_overrules_nothing():
     places = np.array([0.0, 1, 2, 9])
     lessons = Lessons(None, np.array([1, 2, 3, 4]), None, np.ones(4))

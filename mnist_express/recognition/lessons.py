@@ -22,6 +22,7 @@ class Lessons(NamedTuple):
     labels: np.ndarray
     points: np.ndarray  # as the classifier sees them
     oddness: np.ndarray  # each one's distance to the training set
+    keys: tuple[int, ...] = ()  # of their files, as a run's keys
 
     @classmethod
     def none(cls, dimensions: int) -> Self:
