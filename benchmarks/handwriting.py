@@ -13,10 +13,10 @@ import pandas as pd
 from mnist_express import load_model, load_run
 from mnist_express.analysis.confidence import calibration_error
 from mnist_express.analysis.label_issues import suspect_labels
-from mnist_express.batch import read_all
 from mnist_express.data.files import local_files, walk
-from mnist_express.data.synthetic import paint
-from mnist_express.evaluate import evaluate
+from mnist_express.data.synthesis.synthetic import paint
+from mnist_express.reading.batch import read_all
+from mnist_express.runs.evaluate import evaluate
 from mnist_express.samples import Samples
 
 MODELS = ("express", "textbook")

@@ -18,7 +18,7 @@ from rapidfuzz.distance import Levenshtein
 
 from benchmarks.measure import race, report_speedup
 from mnist_express import load_model
-from mnist_express.imaging.network import SIGNS
+from mnist_express.reading.finder.network import SIGNS
 
 # The most that may be wrong, and wrong and ok; the least that must be ok.
 TARGETS = {

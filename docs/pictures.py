@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mnist_express.artifacts import Artifacts
-from mnist_express.data.examples import example_pictures
-from mnist_express.data.synthetic import styles_of, write
+from mnist_express.data.synthesis.examples import example_pictures
+from mnist_express.data.synthesis.synthetic import styles_of, write
 from tests.driver import chromium, draw, expect_answer, served, settle, visit
 
 HERE = Path(__file__).parent

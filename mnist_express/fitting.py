@@ -9,18 +9,18 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from mnist_express.data.synthetic import synthetic_others
-from mnist_express.data.training_set import chosen_rows
+from mnist_express.data.synthesis.synthetic import synthetic_others
+from mnist_express.data.synthesis.training_set import chosen_rows
 from mnist_express.errors import InputError
+from mnist_express.estimators.classifier import Classifier
+from mnist_express.estimators.families import FamilyClassifier
+from mnist_express.estimators.features import GradientFeatures, PixelFeatures, UniformScaler
+from mnist_express.estimators.gallery import Gallery
+from mnist_express.estimators.knn import NeighborClassifier
+from mnist_express.estimators.metric_learning import LocalMetric
+from mnist_express.estimators.network import NetworkClassifier
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.recipe import FEATURE_COUNTS, Recipe
-from mnist_express.recognition.classifier import Classifier
-from mnist_express.recognition.families import FamilyClassifier
-from mnist_express.recognition.features import GradientFeatures, PixelFeatures, UniformScaler
-from mnist_express.recognition.gallery import Gallery
-from mnist_express.recognition.knn import NeighborClassifier
-from mnist_express.recognition.metric import LocalMetric
-from mnist_express.recognition.network import NetworkClassifier
 
 OTHERS = 60  # copies of each letter and shape that a model tells digits from
 MAX_K = 1000

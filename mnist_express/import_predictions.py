@@ -12,9 +12,9 @@ from mnist_express.data.predictions.columns import Columns, id_column, read_tabl
 from mnist_express.data.predictions.labels import MAX_CLASSES, in_order, read_labels
 from mnist_express.data.predictions.probabilities import probability_columns, read_probabilities
 from mnist_express.errors import InputError
-from mnist_express.imaging.finder import single_digit_or_blank
 from mnist_express.preprocessing import PIXELS
 from mnist_express.progress import Progress, silent
+from mnist_express.reading.finder.search import single_digit_or_blank
 from mnist_express.run import Run, array_keys, file_key
 
 __all__ = ["Columns", "import_predictions"]

@@ -10,20 +10,20 @@ from sklearn.pipeline import Pipeline
 from mnist_express.analysis.export import confusion_csv, confusion_png
 from mnist_express.analysis.report import report_metrics
 from mnist_express.artifacts import Artifacts
-from mnist_express.data_hash import dataset_hash, samples_hash
-from mnist_express.manage import clear_preset_name
-from mnist_express.naming import (
+from mnist_express.artifacts.data_hash import dataset_hash, samples_hash
+from mnist_express.artifacts.manage import clear_preset_name
+from mnist_express.artifacts.naming import (
     check_given_name,
     derived_name,
     holds_same_work,
     recipe_of,
     shortened,
 )
-from mnist_express.predictions_file import write_predictions
+from mnist_express.artifacts.predictions_file import write_predictions
+from mnist_express.artifacts.report_file import new_report
+from mnist_express.artifacts.whole_file import Content
 from mnist_express.recipe import BUILT_IN_DATA
-from mnist_express.report_file import new_report
 from mnist_express.run import Run
-from mnist_express.whole_file import Content
 
 log = logging.getLogger("mnist_express")
 

@@ -16,15 +16,15 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from mnist_express.artifacts import Artifacts
+from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.data.files import Files, read_file, walk
 from mnist_express.data.folders import labelled_pictures
 from mnist_express.errors import InputError, explained
-from mnist_express.imaging.finder import single_digit
-from mnist_express.imaging.thumbnails import thumbnail
-from mnist_express.model import Model
 from mnist_express.preprocessing import normalize_digit
+from mnist_express.reading.finder.search import single_digit
+from mnist_express.reading.model import Model
+from mnist_express.reading.pictures.thumbnails import thumbnail
 from mnist_express.run import file_key
-from mnist_express.whole_file import write_whole
 
 MAX_SAMPLES = 2000
 SAMPLE_SIDE = 200  # a sample is stored at up to this size

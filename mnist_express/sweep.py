@@ -13,14 +13,14 @@ from sklearn.base import clone
 
 from mnist_express.analysis.report import records
 from mnist_express.artifacts import Artifacts
+from mnist_express.artifacts.naming import check_given_name
 from mnist_express.data.datasets import load_dataset
-from mnist_express.data.training_set import Digits, synthetic_for, training_set
+from mnist_express.data.synthesis.training_set import Digits, synthetic_for, training_set
 from mnist_express.errors import InputError
+from mnist_express.estimators.knn import NeighborClassifier
 from mnist_express.fitting import build_pipeline, check_fits
-from mnist_express.naming import check_given_name
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.recipe import SETTINGS, Recipe, as_text
-from mnist_express.recognition.knn import NeighborClassifier
 from mnist_express.run import Run
 from mnist_express.train import train
 from mnist_express.validation import make_folds, run_jobs, workers

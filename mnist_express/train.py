@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from mnist_express.artifacts import Artifacts
+from mnist_express.artifacts.data_hash import dataset_hash
+from mnist_express.artifacts.model_file import code_version
+from mnist_express.artifacts.naming import check_given_name, is_preset, shortened
 from mnist_express.data.datasets import Dataset, load_dataset
-from mnist_express.data.training_set import training_set
-from mnist_express.data_hash import dataset_hash
+from mnist_express.data.synthesis.training_set import training_set
+from mnist_express.estimators.families import FamilyClassifier
+from mnist_express.estimators.gallery import Gallery
+from mnist_express.estimators.network import NetworkClassifier
 from mnist_express.fitting import check_fits, equip, fit_pipeline
-from mnist_express.model import Model
-from mnist_express.model_file import code_version
-from mnist_express.naming import check_given_name, is_preset, shortened
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.publish import publish
+from mnist_express.reading.model import Model
 from mnist_express.recipe import Recipe
-from mnist_express.recognition.families import FamilyClassifier
-from mnist_express.recognition.gallery import Gallery
-from mnist_express.recognition.network import NetworkClassifier
 from mnist_express.run import Run, digit_run
 
 

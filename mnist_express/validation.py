@@ -14,11 +14,11 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 from mnist_express.data.datasets import Dataset, evenly_mixed, load_dataset
-from mnist_express.data.training_set import Digits, synthetic_for, training_set
+from mnist_express.data.synthesis.training_set import Digits, synthetic_for, training_set
 from mnist_express.errors import InputError, explained
 from mnist_express.fitting import build_pipeline, check_fits, fit_pipeline
-from mnist_express.model import all_ten
 from mnist_express.progress import Progress, part_of, silent
+from mnist_express.reading.model import all_ten
 from mnist_express.recipe import Recipe
 from mnist_express.run import Run, digit_run
 

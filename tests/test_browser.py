@@ -14,8 +14,8 @@ from PIL import ImageDraw
 from playwright.sync_api import expect
 
 from mnist_express.artifacts import Artifacts
-from mnist_express.data.examples import photographed
-from mnist_express.manage import share
+from mnist_express.artifacts.manage import share
+from mnist_express.data.synthesis.examples import photographed
 from mnist_express.publish import publish
 from mnist_express.samples import stored_samples
 from tests import driver

@@ -18,8 +18,8 @@ from mnist_express.data.datasets import holds_arrays, load_dataset, open_files
 from mnist_express.data.files import uploaded_files
 from mnist_express.data.folders import labelled_pictures
 from mnist_express.data.formats import detection
-from mnist_express.evaluate import evaluate
 from mnist_express.preprocessing import to_digits
+from mnist_express.runs.evaluate import evaluate
 from tests.drawings import drawn, saved
 from tests.test_predictions_files import workbook
 

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from mnist_express.analysis.comparison import mcnemar
 from mnist_express.analysis.report import report_metrics
 from mnist_express.data.folders import BLANK
-from mnist_express.evaluate import evaluate
+from mnist_express.runs.evaluate import evaluate
 
 
 def reading_of(text):

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mnist_express import doubt, imaging
-from mnist_express.imaging import view
-from mnist_express.imaging.characters import Character, Leftovers, characters_in
-from mnist_express.imaging.decode import decode
-from mnist_express.imaging.finder import Writing, single_digit
-from mnist_express.imaging.lines import find_lines
-from mnist_express.imaging.network import CLASSES, SIZE, Maps
-from mnist_express.imaging.page import Page
-from mnist_express.syntax import is_word, likeliest
-from mnist_express.transcribe import Opinion, transcribe
+from mnist_express.reading import doubt, finder
+from mnist_express.reading.finder import view
+from mnist_express.reading.finder.characters import Character, Leftovers, characters_in
+from mnist_express.reading.finder.network import CLASSES, SIZE, Maps
+from mnist_express.reading.finder.page import Page
+from mnist_express.reading.finder.search import Writing, single_digit
+from mnist_express.reading.layout.lines import find_lines
+from mnist_express.reading.pictures.decode import decode
+from mnist_express.reading.syntax import is_word, likeliest
+from mnist_express.reading.transcribe import Opinion, transcribe
 from tests.drawings import drawn, ink_of
 
 
@@ -48,7 +48,7 @@ def read(writing):
 
 
 def test_the_weights_are_small():
-    assert (Path(imaging.__file__).parent / "finder.onnx").stat().st_size < 4_000_000
+    assert (Path(finder.__file__).parent / "finder.onnx").stat().st_size < 4_000_000
 
 
 def test_ink_goes_to_the_centre_that_it_points_to_and_a_double_peak_counts_once():

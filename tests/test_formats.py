@@ -14,8 +14,8 @@ from PIL import Image
 
 from mnist_express import InputError, load_model, load_run
 from mnist_express.analysis.report import report_metrics
-from mnist_express.data_hash import samples_hash
-from mnist_express.manage import share
+from mnist_express.artifacts.data_hash import samples_hash
+from mnist_express.artifacts.manage import share
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.run import Run

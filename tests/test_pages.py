@@ -15,8 +15,8 @@ from streamlit.testing.v1 import AppTest
 
 from mnist_express import InputError, load_run
 from mnist_express.artifacts import Artifacts
+from mnist_express.artifacts.manage import rename, share
 from mnist_express.import_predictions import import_predictions
-from mnist_express.manage import rename, share
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.train import train

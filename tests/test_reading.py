@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from mnist_express import InputError
-from mnist_express.data.examples import example_pictures, photographed
+from mnist_express.data.synthesis.examples import example_pictures, photographed
 from tests.drawings import drawn, ink_of, saved, table_of
 
 any_digit = st.sampled_from("0123456789")
@@ -237,7 +237,7 @@ def test_a_full_page_of_small_digits_keeps_its_resolution(model):
 
 
 def test_too_many_characters_are_refused(model, monkeypatch):
-    monkeypatch.setattr("mnist_express.imaging.view.MAX_CHARACTERS", 3)
+    monkeypatch.setattr("mnist_express.reading.finder.view.MAX_CHARACTERS", 3)
     with pytest.raises(InputError, match="limit of 3 characters"):
         model.read(drawn("2047"))
 

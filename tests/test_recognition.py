@@ -14,12 +14,12 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from mnist_express.analysis.confidence import calibration_error
-from mnist_express.data.synthetic import styles_of, synthetic_digits
-from mnist_express.recognition.calibration import SYNTHETIC, held_out
-from mnist_express.recognition.gallery import Gallery
-from mnist_express.recognition.knn import NeighborClassifier
-from mnist_express.recognition.search import FastIndex
-from mnist_express.recognition.threads import in_chunks
+from mnist_express.data.synthesis.synthetic import styles_of, synthetic_digits
+from mnist_express.estimators.calibration import SYNTHETIC, held_out
+from mnist_express.estimators.gallery import Gallery
+from mnist_express.estimators.knn import NeighborClassifier
+from mnist_express.estimators.search import FastIndex
+from mnist_express.estimators.threads import in_chunks
 
 
 def test_express_on_mnist(express_run):
@@ -84,7 +84,7 @@ def test_overlapping_batches_leave_blas_its_threads(monkeypatch):
         return in_chunks(work, np.arange(4), 2)
 
     blas.limit, batches = limit, []
-    monkeypatch.setattr("mnist_express.recognition.threads._libraries", lambda: blas)
+    monkeypatch.setattr("mnist_express.estimators.threads._libraries", lambda: blas)
     with ThreadPoolExecutor() as pool:
         for _ in range(2):
             inside, go = Event(), Event()

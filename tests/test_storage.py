@@ -16,13 +16,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mnist_express import InputError, artifacts, load_model, load_run, model_file
-from mnist_express.artifacts import Artifacts
-from mnist_express.manage import rename, share
+from mnist_express import InputError, load_model, load_run
+from mnist_express.artifacts import Artifacts, model_file
+from mnist_express.artifacts import store as artifacts
+from mnist_express.artifacts.manage import rename, share
+from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.recipe import PRESETS
 from mnist_express.samples import stored_samples
 from mnist_express.train import train
-from mnist_express.whole_file import write_whole
 from tests.drawings import folder_of, ink_of
 from tests.driver import COMMAND
 

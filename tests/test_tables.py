@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from mnist_express import InputError, load_run
-from mnist_express.data.examples import MARKS, example_pictures
+from mnist_express.data.synthesis.examples import MARKS, example_pictures
 from mnist_express.export.tables import Sheet, as_csv, as_workbook, cell_value
-from mnist_express.imaging.straighten import Straightening
-from mnist_express.reading import Cell
+from mnist_express.reading.layout.straighten import Straightening
+from mnist_express.reading.result import Cell
 from tests.drawings import drawn, saved, table_of
 
 ROWS = [

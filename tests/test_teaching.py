@@ -3,8 +3,8 @@ import pytest
 
 from mnist_express import load_model
 from mnist_express.data.files import zip_files
+from mnist_express.reading.lessons import Lessons
 from mnist_express.recipe import PRESETS
-from mnist_express.recognition.lessons import Lessons
 from mnist_express.samples import Samples, stored_samples
 from mnist_express.train import train
 from tests.drawings import drawn, folder_of, ink_of

@@ -8,12 +8,12 @@ from PIL import Image
 
 from mnist_express import InputError, load_model, load_run
 from mnist_express.analysis.scores import per_class
-from mnist_express.data.distortions import AUGMENTATIONS, augmented
-from mnist_express.data.training_set import training_set
+from mnist_express.data.synthesis.distortions import AUGMENTATIONS, augmented
+from mnist_express.data.synthesis.training_set import training_set
+from mnist_express.estimators.classifier import Assessment, Classifier
+from mnist_express.estimators.families import FamilyClassifier
+from mnist_express.estimators.network import NetworkClassifier
 from mnist_express.recipe import PRESETS, SETTINGS, Recipe, command, grid_from, run_name
-from mnist_express.recognition.classifier import Assessment, Classifier
-from mnist_express.recognition.families import FamilyClassifier
-from mnist_express.recognition.network import NetworkClassifier
 from mnist_express.train import train
 from tests.drawings import drawn, folder_of
 

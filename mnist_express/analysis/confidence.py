@@ -5,7 +5,7 @@ import pandas as pd
 
 from mnist_express.analysis.repeats import distinct_share
 from mnist_express.data.built_in import mnist
-from mnist_express.model import Model
+from mnist_express.reading.model import Model
 from mnist_express.run import Run
 
 BINS = 15

@@ -5,8 +5,8 @@ import io
 import numpy as np
 import pandas as pd
 
+from mnist_express.data.formats.spreadsheet import as_text_cell
 from mnist_express.run import Run
-from mnist_express.spreadsheet import as_text_cell
 
 NUMBERED_CLASSES = 25  # a larger matrix gets no counts written into its cells
 

@@ -5,8 +5,8 @@ import pandas as pd
 from sklearn.decomposition import PCA
 
 from mnist_express.analysis.confusions import samples
-from mnist_express.model import Model
-from mnist_express.recognition.network import NetworkClassifier
+from mnist_express.estimators.network import NetworkClassifier
+from mnist_express.reading.model import Model
 from mnist_express.run import Run
 
 MAP_SAMPLES = 1500  # more shows finer structure, and slows t-SNE and the browser

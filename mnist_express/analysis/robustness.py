@@ -5,13 +5,13 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from mnist_express.data import distortions
 from mnist_express.data.folders import BLANK, SIGNS
+from mnist_express.data.synthesis import distortions
 from mnist_express.errors import InputError
-from mnist_express.imaging.finder import single_digit_or_blank
-from mnist_express.model import Model
 from mnist_express.preprocessing import PIXELS, SIDE
 from mnist_express.progress import Progress, silent
+from mnist_express.reading.finder.search import single_digit_or_blank
+from mnist_express.reading.model import Model
 from mnist_express.run import Run
 
 SAMPLES = 300  # more steadies the curves, and is slower

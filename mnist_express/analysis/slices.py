@@ -5,10 +5,10 @@ import pandas as pd
 
 from mnist_express.analysis.confusions import SIGNIFICANCE
 from mnist_express.analysis.repeats import binomial_tail, distinct_share
+from mnist_express.estimators.features import ink_moments
+from mnist_express.estimators.threads import in_chunks
 from mnist_express.metrics import wilson_interval
 from mnist_express.preprocessing import SIDE
-from mnist_express.recognition.features import ink_moments
-from mnist_express.recognition.threads import in_chunks
 from mnist_express.run import Run
 
 # Each trait's five slices, from its lowest fifth to its highest.

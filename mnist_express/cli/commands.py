@@ -132,8 +132,8 @@ def predict(
             )
     with session() as progress:
         with quick_imports():
-            from mnist_express.catalog import load_model
             from mnist_express.cli import predict as output
+            from mnist_express.runs.catalog import load_model
 
         reader = load_model(model, artifacts or _shared["folder"], progress=progress)
         if submission:
@@ -168,10 +168,10 @@ def evaluate(
     with session() as progress:
         usual = f"{model}-on-{slug(path.stem if path.is_file() else path.resolve().name)}"
         store = _destination(artifacts, name, "evaluate")
-        from mnist_express.catalog import load_model
         from mnist_express.data.datasets import open_files
-        from mnist_express.evaluate import evaluate
         from mnist_express.publish import publish
+        from mnist_express.runs.catalog import load_model
+        from mnist_express.runs.evaluate import evaluate
 
         with about(path):
             files = open_files(path)
@@ -298,7 +298,7 @@ def share(
 ) -> None:
     """Let the app's visitors open a run. Runs on the built-in data sets are open already."""
     with session(show_progress=False):
-        from mnist_express.manage import share
+        from mnist_express.artifacts.manage import share
 
         share(_store(artifacts, run), run, shared=not off)
         print(f"Visitors {'cannot' if off else 'can'} open {run} and its pictures.")
@@ -315,7 +315,7 @@ def _recipe(preset: str, settings: dict[str, str | None]) -> Recipe:
 
 def _store(folder: Path | None, name: str | None = None) -> "Artifacts":
     """The artifacts folder, once it is clear that `name` could be in it."""
-    from mnist_express.artifacts import Artifacts, check_name
+    from mnist_express.artifacts.store import Artifacts, check_name
 
     if name is not None:
         with wrong_call():
@@ -327,7 +327,7 @@ def _destination(
     folder: Path | None, name: str | None, kind: str, recipe: Recipe | None = None
 ) -> "Artifacts":
     """Find out before any work whether the run could be stored."""
-    from mnist_express.naming import check_given_name
+    from mnist_express.artifacts.naming import check_given_name
 
     store = _store(folder, name or None)
     if name:

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mnist_express.batch import PageRead, read_all_pages
+from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.cli.terminal import complain, printable
 from mnist_express.data.arrays import array_parts
 from mnist_express.data.datasets import holds_arrays, open_files
 from mnist_express.data.files import local_files, walk
+from mnist_express.data.formats.spreadsheet import as_text_cell
 from mnist_express.errors import InputError, about, explained
-from mnist_express.model import Model
 from mnist_express.progress import Progress
-from mnist_express.reading import BLANK, Reading
-from mnist_express.spreadsheet import as_text_cell
-from mnist_express.whole_file import write_whole
+from mnist_express.reading.batch import PageRead, read_all_pages
+from mnist_express.reading.model import Model
+from mnist_express.reading.result import BLANK, Reading
 
 Page = PageRead[str]  # with its path
 

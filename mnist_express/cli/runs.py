@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from mnist_express.report_file import Report
-from mnist_express.run_list import run_list
+from mnist_express.artifacts.report_file import Report
+from mnist_express.artifacts.run_list import run_list
 
 
 def listed(reports: dict[str, Report]) -> Iterator[str]:

@@ -12,8 +12,8 @@ from mnist_express.data.folders import labelled_pictures, picture_parts
 from mnist_express.data.formats.detection import Format, is_picture_name, is_table_name
 from mnist_express.data.naming import role_of, set_of
 from mnist_express.errors import InputError, about
-from mnist_express.imaging.finder import single_digit
 from mnist_express.progress import Progress, part_of, silent
+from mnist_express.reading.finder.search import single_digit
 
 TEST_SHARE = 0.2
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from mnist_express.data.built_in import mnist
 from mnist_express.errors import InputError
-from mnist_express.imaging.finder import single_digit_or_blank
 from mnist_express.preprocessing import (
     BOX,
     PIXELS,
@@ -18,6 +17,7 @@ from mnist_express.preprocessing import (
     rim,
     to_bytes,
 )
+from mnist_express.reading.finder.search import single_digit_or_blank
 
 MAX_SAMPLES = 500_000
 SMALLEST_SIDE = 8

@@ -17,8 +17,8 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.worksheet import Worksheet
 from PIL import Image
 
-from mnist_express.reading import Cell, Reading, holds
-from mnist_express.spreadsheet import as_text_cell
+from mnist_express.data.formats.spreadsheet import as_text_cell
+from mnist_express.reading.result import Cell, Reading, holds
 
 UNEDITED = b"As MNIST Express wrote it"  # the ZIP's comment, which no program keeps when it saves
 COLOURS = {"unsure": "FFE0A3", "not_a_digit": "F8C9C4"}

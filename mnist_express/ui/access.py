@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from mnist_express.artifacts import Artifacts
+from mnist_express.artifacts.manage import clear_preset_name
+from mnist_express.artifacts.report_file import Report
 from mnist_express.errors import InputError
-from mnist_express.manage import clear_preset_name
 from mnist_express.recipe import PRESETS
-from mnist_express.report_file import Report
 
 _PROXY_HEADERS = ("X-Forwarded-For", "X-Forwarded-Host", "Forwarded", "X-Real-Ip", "Via")
 

@@ -4,9 +4,9 @@ from html import escape
 
 import streamlit as st
 
-from mnist_express.imaging.decode import Picture
-from mnist_express.model import Model
-from mnist_express.reading import BY_DOUBT, Digit, Reading
+from mnist_express.reading.model import Model
+from mnist_express.reading.pictures.decode import Picture
+from mnist_express.reading.result import BY_DOUBT, Digit, Reading
 from mnist_express.ui import markup, session
 from mnist_express.ui.markup import percent
 from mnist_express.ui.widgets import clickable, explaining, remembered_choice

@@ -8,9 +8,9 @@ import numpy as np
 import streamlit as st
 
 from mnist_express.export.tables import Sheet, is_doubtful
-from mnist_express.imaging.decode import Picture
-from mnist_express.imaging.thumbnails import thumbnail
-from mnist_express.reading import Box, Cell
+from mnist_express.reading.pictures.decode import Picture
+from mnist_express.reading.pictures.thumbnails import thumbnail
+from mnist_express.reading.result import Box, Cell
 from mnist_express.ui import markup
 from mnist_express.ui.documents import Documents, Place
 from mnist_express.ui.widgets import clickable

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnist_express.batch import read_all_pages
 from mnist_express.errors import InputError
 from mnist_express.export.tables import Sheet, is_doubtful, sheets_of
-from mnist_express.imaging.characters import painted
-from mnist_express.imaging.decode import Picture, pages_of
-from mnist_express.imaging.finder import find_writing
-from mnist_express.model import Model
 from mnist_express.progress import Progress
-from mnist_express.reading import Box, Cell, Reading
+from mnist_express.reading.batch import read_all_pages
+from mnist_express.reading.finder.characters import painted
+from mnist_express.reading.finder.search import find_writing
+from mnist_express.reading.model import Model
+from mnist_express.reading.pictures.decode import Picture, pages_of
+from mnist_express.reading.result import Box, Cell, Reading
 
 MAX_BYTES = 300_000_000  # of all the files in a tab
 INK_SIDE = 440

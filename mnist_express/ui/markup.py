@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from mnist_express.imaging.thumbnails import thumbnail
 from mnist_express.preprocessing import SIDE
-from mnist_express.reading import Digit, Neighbor
+from mnist_express.reading.pictures.thumbnails import thumbnail
+from mnist_express.reading.result import Digit, Neighbor
 from mnist_express.ui.glossary import COLUMNS, TERMS
 
 DASH = "–"

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from mnist_express.data.built_in import mnist
-from mnist_express.data.distortions import augmented
+from mnist_express.data.synthesis.distortions import augmented
 from mnist_express.recipe import BUILT_IN_DATA, PRESETS, SETTINGS, Recipe, parse
 from mnist_express.ui import markup, session
 

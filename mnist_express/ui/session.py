@@ -12,16 +12,16 @@ import pandas as pd
 import streamlit as st
 
 from mnist_express.artifacts import Artifacts
-from mnist_express.catalog import load_model, load_run
+from mnist_express.artifacts.naming import free_name, same_work, shortened
+from mnist_express.artifacts.table_cache import cached_table
 from mnist_express.errors import InputError
-from mnist_express.model import Model
-from mnist_express.naming import free_name, same_work, shortened
 from mnist_express.progress import Progress
 from mnist_express.publish import publish
+from mnist_express.reading.model import Model
 from mnist_express.recipe import PRESETS
 from mnist_express.run import KINDS_WITH_A_MODEL, Run
+from mnist_express.runs.catalog import load_model, load_run
 from mnist_express.samples import Samples, stored_samples
-from mnist_express.table_cache import cached_table
 from mnist_express.ui.access import check_visible, is_owner, visible_reports
 from mnist_express.ui.jobs import once
 

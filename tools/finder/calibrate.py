@@ -1,4 +1,4 @@
-"""Fits the weights of `mnist_express.doubt` on generated scenes, and prints them."""
+"""Fits the weights of `mnist_express.reading.doubt` on generated scenes, and prints them."""
 
 import argparse
 from collections.abc import Iterator
@@ -7,16 +7,17 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from mnist_express import doubt, load_model
-from mnist_express.imaging.characters import bounds
-from mnist_express.imaging.decode import decode
-from mnist_express.imaging.finder import find_writing
-from mnist_express.imaging.lines import Group
-from mnist_express.imaging.network import OTHER
-from mnist_express.imaging.tables import find_layout
-from mnist_express.model import Model
-from mnist_express.reading import holds
-from mnist_express.transcribe import SURE_CHARACTER, spelled
+from mnist_express import load_model
+from mnist_express.reading import doubt
+from mnist_express.reading.finder.characters import bounds
+from mnist_express.reading.finder.network import OTHER
+from mnist_express.reading.finder.search import find_writing
+from mnist_express.reading.layout.lines import Group
+from mnist_express.reading.layout.tables import find_layout
+from mnist_express.reading.model import Model
+from mnist_express.reading.pictures.decode import decode
+from mnist_express.reading.result import holds
+from mnist_express.reading.transcribe import SURE_CHARACTER, spelled
 from tools.finder.glyphs import cached_glyphs
 from tools.finder.scenes import Scene, random_scene
 

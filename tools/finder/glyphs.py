@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw, ImageFont
 from skimage.morphology import skeletonize
 
 from mnist_express.data.built_in import mnist
-from mnist_express.data.synthetic import Strokes, Style, styles, write
-from mnist_express.imaging.network import DIGITS, SIGNS
+from mnist_express.data.synthesis.synthetic import Strokes, Style, styles, write
+from mnist_express.reading.finder.network import DIGITS, SIGNS
 
 FONTS = Path("/usr/share/fonts")  # the README beside this file lists their Debian packages
 PRINT_FONTS = ("DejaVuS*", "Liberation*", "Free*", "OpenSans-*", "Carlito-*", "ComicNeue-*")

@@ -1,4 +1,4 @@
-"""The finder: a small U-Net. `mnist_express.imaging.network.Maps` says what its outputs mean."""
+"""The finder: a small U-Net. `Maps`, in the package, says what its outputs mean."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mnist_express.imaging.network import CLASSES
+from mnist_express.reading.finder.network import CLASSES
 
 WIDTHS = (16, 48, 96, 128)  # channels at a half, a quarter, an eighth and a sixteenth of the size
 RARE = -4.0  # the first logit of what most pixels are not

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mnist_express.imaging.network import SIZE
+from mnist_express.reading.finder.network import SIZE
 from tools.finder import paper
 from tools.finder.glyphs import Glyphs
 from tools.finder.layouts import Layout, bounds, random_layout

@@ -5,7 +5,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mnist_express.imaging.network import CLASSES, PADDING, READABLE, SIGNS, SIZE, network_input
+from mnist_express.reading.finder.network import (
+    CLASSES,
+    PADDING,
+    READABLE,
+    SIGNS,
+    SIZE,
+    network_input,
+)
 from tools.finder.scenes import Scene
 
 STRIP = (128, 512)  # a batch is a few strips of this height and width, filled with scenes

@@ -13,13 +13,13 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from mnist_express.imaging.network import CLASSES
+from mnist_express.reading.finder.network import CLASSES
 from tools.finder.glyphs import Glyphs, cached_glyphs
 from tools.finder.network import Finder, export
 from tools.finder.scenes import random_scene
 from tools.finder.targets import Example, example, packed
 
-WEIGHTS = Path(__file__).parents[2] / "mnist_express/imaging/finder.onnx"
+WEIGHTS = Path(__file__).parents[2] / "mnist_express/reading/finder/finder.onnx"
 
 STRIPS = 3  # in a batch, which then holds about 30 scenes
 POOL = 20_000  # the latest scenes, from which batches are drawn

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from mnist_express.data.synthetic import Strokes
-from mnist_express.imaging.network import CLASSES, DIGITS, OTHER, SIGNS
+from mnist_express.data.synthesis.synthetic import Strokes
+from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, SIGNS
 from tools.finder.glyphs import SYMBOLS, Font, Glyph, Glyphs, scribble, sign, unit
 
 Item = TypeVar("Item")

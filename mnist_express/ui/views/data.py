@@ -10,11 +10,11 @@ from mnist_express.data.datasets import open_files
 from mnist_express.data.files import Files, uploaded_files
 from mnist_express.data.predictions.columns import Columns, UnclearColumns
 from mnist_express.errors import about
-from mnist_express.evaluate import evaluate
 from mnist_express.import_predictions import import_predictions
 from mnist_express.progress import Progress
 from mnist_express.recipe import parse, slug
 from mnist_express.run import Run
+from mnist_express.runs.evaluate import evaluate
 from mnist_express.ui import answer, session
 from mnist_express.ui.jobs import Job
 from mnist_express.ui.markup import plain

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from mnist_express.imaging.decode import decode
-from mnist_express.imaging.finder import find_writing
-from mnist_express.reading import BLANK
+from mnist_express.reading.finder.search import find_writing
+from mnist_express.reading.pictures.decode import decode
+from mnist_express.reading.result import BLANK
 from mnist_express.ui import answer, session
 from mnist_express.ui.canvas import canvas, quicken
 from mnist_express.ui.widgets import explaining, fragment

@@ -5,8 +5,8 @@ import streamlit as st
 
 from mnist_express.analysis.feature_map import explained_variance, feature_map, place_on_map
 from mnist_express.analysis.report import counted
-from mnist_express.model import Model
 from mnist_express.progress import Progress
+from mnist_express.reading.model import Model
 from mnist_express.run import Run
 from mnist_express.ui import charts, markup, session
 from mnist_express.ui.charts import layer, number

@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from mnist_express.data.examples import example_pictures
+from mnist_express.data.synthesis.examples import example_pictures
 from mnist_express.export.tables import Sheet, as_csv, as_workbook
-from mnist_express.imaging.decode import Picture
-from mnist_express.imaging.thumbnails import thumbnail
-from mnist_express.reading import Cell, Reading
+from mnist_express.reading.pictures.decode import Picture
+from mnist_express.reading.pictures.thumbnails import thumbnail
+from mnist_express.reading.result import Cell, Reading
 from mnist_express.ui import answer, checking, markup, session
 from mnist_express.ui.documents import Documents, Opened, PageKey, Place
 from mnist_express.ui.markup import plain

@@ -5,7 +5,7 @@ import streamlit as st
 
 from mnist_express.analysis.robustness import TRIALS, distorted, robustness
 from mnist_express.errors import InputError
-from mnist_express.imaging.finder import single_digit_or_blank
+from mnist_express.reading.finder.search import single_digit_or_blank
 from mnist_express.run import Run
 from mnist_express.ui import charts, markup, session
 from mnist_express.ui.charts import layer, number, series

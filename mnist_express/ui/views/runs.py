@@ -7,9 +7,9 @@ import streamlit as st
 
 from mnist_express.analysis.report import counted
 from mnist_express.artifacts import Artifacts
-from mnist_express.manage import rename, restore, share
+from mnist_express.artifacts.manage import rename, restore, share
+from mnist_express.artifacts.run_list import run_list
 from mnist_express.recipe import PRESETS
-from mnist_express.run_list import run_list
 from mnist_express.ui.access import is_owner, visible_reports
 from mnist_express.ui.markup import plain
 from mnist_express.ui.navigation import page_file

@@ -1,0 +1,1 @@
+"""Synthetic handwriting, distortions, and training sets made with them."""

@@ -1,1 +1,0 @@
-"""From a picture to its marks: decoding, ink from paper, lines and digits."""

@@ -1,0 +1,1 @@
+"""The network that finds characters, their ink, and rulings."""

@@ -1,0 +1,160 @@
+"""Finds the characters of a picture, whatever their size, polarity and orientation."""
+
+import math
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from mnist_express.errors import InputError
+from mnist_express.preprocessing import PIXELS, normalize_digit
+from mnist_express.reading.finder.characters import INK_ZOOM, Character, Leftovers, bounds, painted
+from mnist_express.reading.finder.network import CLASSES, OTHER, SIZE
+from mnist_express.reading.finder.page import Page
+from mnist_express.reading.finder.view import SIGHTING, View, view_page
+from mnist_express.reading.pictures.decode import Picture, Source, decode
+from mnist_express.reading.pictures.thumbnails import thumbnail
+
+FIRST_HEIGHT = 52  # of the whole picture in the first view, so that no writing is too large
+STEP = 3.0  # the zoom grows by no more at a time: the size of tiny writing is a rough guess
+GOOD_ZOOM = 1.2  # the main writing is read when it is within this factor of SIZE
+USABLE_ZOOM = 1.55  # other writing is read along with it when it is within this factor
+SMALLEST = 6.5  # pixels; lower writing is not read
+MOST_PIXELS = 30_000_000  # in a view
+MOST_VIEWS = 9
+LEAST_WRITING = 0.25  # area, in units of its height squared, that is worth another view
+PART_GAP = 0.1  # in heights: marks this near to a lone digit are parts of it
+UPRIGHT_PRIOR = 3.4  # the log odds of upright against any one turn, in the network's training
+# The log likelihood ratio from which a page is turned. Upside down, 6986 looks like a number too.
+TURN_EVIDENCE = np.array([0, 6, 8.5, 6])
+
+
+@dataclass(frozen=True)
+class Writing:
+    """All in the coordinates of `page`, which is upright."""
+
+    page: Page
+    characters: list[Character]
+    leftovers: Leftovers
+    main: View  # the view of the main writing
+    complete: bool  # false if writing was seen that no view was left for
+
+
+def find_writing(picture: Picture) -> Writing:
+    if (page := Page.of(picture)).is_noise:
+        nothing = view_page(page, FIRST_HEIGHT / max(page.size), near=np.empty(0, SIGHTING))
+        return Writing(page, [_noise(page)], nothing.leftovers, nothing, complete=True)
+    page, views = _zoom_in(page)
+    if turns := int((_turn_odds(views[-1].characters) - TURN_EVIDENCE).argmax()):
+        # Which end is up shows far better once the lines lie level.
+        tried = [_zoom_in(page.turned(turn)) for turn in (turns, (turns + 2) % 4) if turn]
+        tried += [(page, views)] * (turns == 2)
+        page, views = min(tried, key=lambda own: _turn_odds(own[1][-1].characters)[1:].max())
+    return _with_other_sizes(page, views)
+
+
+def single_digit(source: Source) -> np.ndarray:
+    """The canonical digit `(784,)` of a picture that is known to hold just one."""
+    if not (digit := single_digit_or_blank(source)).any():
+        raise InputError("the picture is blank")
+    return digit
+
+
+def single_digit_or_blank(source: Source) -> np.ndarray:
+    """The same, or zeros. The largest character counts, with any that seem to be parts of it."""
+    view = _zoom_in(Page.of(decode(source)))[1][-1]
+    if not view.characters:
+        return np.zeros(PIXELS, np.uint8)
+    boxes = np.array([character.box for character in view.characters])
+    main = (boxes[:, 2:] - boxes[:, :2]).sum(axis=1).argmax()
+    gaps = np.maximum(boxes[:, :2] - boxes[main, 2:], boxes[main, :2] - boxes[:, 2:]).max(axis=1)
+    near = gaps < PART_GAP * view.characters[main].size
+    if near.sum() == 1:
+        return view.characters[main].canonical
+    parts = list(compress(view.characters, near))
+    return normalize_digit(painted(parts, bounds(parts), INK_ZOOM * view.zoom))
+
+
+def _zoom_in(page: Page) -> tuple[Page, list[View]]:
+    """Go from a thumbnail to the zoom that suits the main writing, whose view comes last."""
+    largest = min(SIZE / SMALLEST, math.sqrt(MOST_PIXELS / math.prod(page.size)))
+    zoom, views, inverted = min(FIRST_HEIGHT / page.size[1], largest), list[View](), False
+    while len(views) < MOST_VIEWS:
+        view = view_page(page, zoom)
+        if len(view.sightings) and view.sightings["light"].mean() > 0 and not inverted:
+            page, views, inverted = page.inverted(), [], True
+            continue
+        views.append(view)
+        wanted = min(SIZE / view.size, STEP * zoom, largest) if len(view.sightings) else 0
+        if wanted and not any(_within(wanted / tried.zoom, GOOD_ZOOM) for tried in views):
+            zoom = wanted
+            continue
+        finest, native = max(tried.zoom for tried in views), min(largest, 1)
+        if view.characters or finest * GOOD_ZOOM >= native:
+            break
+        zoom = min(STEP * finest, native)
+    return page, views
+
+
+def _noise(page: Page) -> Character:
+    """The whole picture, as one mark that is no digit."""
+    classes = np.where(np.array([*CLASSES]) == OTHER, 1, 1e-9)
+    ink = thumbnail(page.preview, INK_ZOOM * SIZE)
+    return Character(np.r_[0, 0, page.size], page.size[1], 1.0, classes, np.zeros(4), ink)
+
+
+def _turn_odds(characters: list[Character]) -> np.ndarray:
+    """How much likelier the characters are after 0 to 3 quarter turns than upright, as logs."""
+    votes = sum((character.turns + UPRIGHT_PRIOR for character in characters), np.zeros(4))
+    votes[0] = 0
+    return votes / math.sqrt(len(characters) or 1)  # neighbours do not vote independently
+
+
+def _with_other_sizes(page: Page, views: list[View]) -> Writing:
+    """Add the writing that was too large or too small for the main view."""
+    main = views[-1]
+    characters, leftovers = list(main.characters), main.leftovers
+    # A coarser view says more about large writing than the main one, and less about small.
+    large = [view.sightings[view.sightings["size"] > SIZE / main.zoom] for view in views[:-1]]
+    unread = _unread(np.concatenate([main.sightings, *large]), main.zoom, characters)
+    for _ in range(MOST_VIEWS):
+        if not len(unread):
+            break
+        size = float(np.median(unread["size"]))
+        alike = _within(unread["size"] / size, USABLE_ZOOM)
+        alike[np.abs(unread["size"] - size).argmin()] = True
+        own, unread = unread[alike], unread[~alike]
+        if np.sum((4 / own["zoom"] / own["size"]) ** 2) < LEAST_WRITING:
+            continue
+        view = view_page(page, min(SIZE / size, math.sqrt(MOST_PIXELS / math.prod(page.size))), own)
+        fitting = [c for c in view.characters if _within(c.size * view.zoom / SIZE, USABLE_ZOOM)]
+        characters += _apart_from(fitting, characters)
+    return Writing(page, characters, leftovers, main, complete=not len(unread))
+
+
+def _unread(sightings: np.ndarray, zoom: float, characters: list[Character]) -> np.ndarray:
+    """Sightings of writing that does not suit this zoom, and that no character covers."""
+    sightings = sightings[~_within(sightings["size"] * zoom / SIZE, USABLE_ZOOM)]
+    sightings = sightings[sightings["size"] >= SMALLEST]
+    for character in characters if len(sightings) else []:
+        left, top, right, bottom = character.box + np.array([-4, -4, 4, 4]) / zoom
+        x, y = sightings["x"], sightings["y"]
+        sightings = sightings[(x < left) | (x > right) | (y < top) | (y > bottom)]
+    return sightings
+
+
+def _apart_from(new: list[Character], known: list[Character]) -> list[Character]:
+    """Those of the new characters that are neither a known one, a part of one, nor around one."""
+    boxes = np.array([character.box for character in known]).reshape(-1, 4)
+    areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
+
+    def is_apart(box: np.ndarray) -> bool:
+        sides = np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2])
+        smaller = np.minimum(areas, np.prod(box[2:] - box[:2]))
+        return not (np.prod(sides.clip(0), axis=1) > 0.4 * smaller).any()
+
+    return [character for character in new if is_apart(character.box)]
+
+
+def _within(ratio: np.ndarray | float, factor: float) -> np.ndarray:
+    return np.abs(np.log(ratio)) <= math.log(factor)

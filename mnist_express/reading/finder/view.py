@@ -1,0 +1,109 @@
+"""One pass of the network over a page at one zoom, tile by tile."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from mnist_express.errors import InputError
+from mnist_express.reading.finder.characters import Character, Leftovers, characters_in
+from mnist_express.reading.finder.network import PADDING, Maps, run_network
+from mnist_express.reading.finder.page import Page
+
+TILE = 416  # larger tiles waste less on overlap, and take more memory
+OVERLAP = 36  # context on each side of a tile: more than half of the widest character
+FLAT = 4  # grey levels; a tile whose pixels differ by fewer is not looked at
+RULED = 70  # of 255: the network's belief from which a pixel is on a ruling
+MAX_CHARACTERS = 10_000
+
+# A cell of 4×4 pixels in which the network saw writing. Its place and size are the page's.
+SIGHTING = np.dtype([("x", "f4"), ("y", "f4"), ("size", "f4"), ("zoom", "f4"), ("light", "f4")])
+
+
+@dataclass(frozen=True)
+class View:
+    """What the network saw, in the page's coordinates."""
+
+    zoom: float
+    grey: np.ndarray  # the page at that zoom
+    sightings: np.ndarray  # of SIGHTING
+    characters: list[Character]  # those of a size that it can read at this zoom
+    leftovers: Leftovers
+    rulings: np.ndarray  # (2, h, w) 8-bit, horizontal and vertical, at half of the zoom
+
+    @cached_property
+    def has_vertical_rulings(self) -> bool:
+        return bool(self.rulings[1].max() > RULED)
+
+    @cached_property
+    def size(self) -> float:
+        """The height of most of the writing."""
+        return float(np.median(self.sightings["size"]))
+
+
+def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
+    """Run the network on the whole page, or only on the tiles that hold the sightings `near`."""
+    grey = page.at(zoom)
+    rulings = np.zeros((2, *(-(-side // 2) for side in grey.shape)), np.uint8)
+    sightings, characters = [np.empty(0, SIGHTING)], []
+    leftovers: list[list[np.ndarray]] = [[np.empty((0, 3))] for _ in Leftovers._fields]
+    for core in _tiles(grey.shape, None if near is None else np.c_[near["x"], near["y"]] * zoom):
+        left, top = np.maximum(core[:2] - OVERLAP, 0)
+        tile = grey[top : core[3] + OVERLAP, left : core[2] + OVERLAP]
+        if tile.max() - tile.min() < FLAT:
+            continue
+        maps, shift = run_network(tile), np.array([left, top]) - PADDING
+        own = core - np.tile(shift, 2)  # in the pixels of the maps
+        found, left_over = characters_in(maps)
+        characters += [
+            character.placed(shift, zoom) for character in found if _inside(character.center, own)
+        ]
+        if len(characters) > MAX_CHARACTERS:
+            raise InputError(f"over the limit of {MAX_CHARACTERS:,} characters on a page")
+        for kept, points in zip(leftovers, left_over, strict=True):
+            points = points[_inside(points[:, :2], own)]
+            kept.append(np.c_[(points[:, :2] + shift) / zoom, points[:, 2]])
+        sightings.append(_sightings(maps, own, shift, zoom))
+        rulings[:, *_halved(core)] = 255 * maps.rulings[:, *_halved(own)]
+    joined = Leftovers(*map(np.concatenate, leftovers))
+    return View(zoom, grey, np.concatenate(sightings), characters, joined, rulings)
+
+
+def _tiles(shape: tuple[int, ...], points: np.ndarray | None) -> Iterator[np.ndarray]:
+    """Boxes of nearly equal size that cover a picture, or just the points. Corners are even."""
+    ys, xs = (
+        [*np.linspace(0, side, -(-side // TILE), endpoint=False).astype(int) & ~1, side]
+        for side in shape
+    )
+    for top, bottom in pairwise(ys):
+        for left, right in pairwise(xs):
+            box = np.array([left, top, right, bottom])
+            if points is None:
+                yield box
+            elif len(own := points[_inside(points, box)].astype(int)):
+                around = np.r_[own.min(axis=0) - OVERLAP, own.max(axis=0) + OVERLAP] & ~1
+                yield np.r_[np.maximum(around[:2], box[:2]), np.minimum(around[2:], box[2:])]
+
+
+def _sightings(maps: Maps, own: np.ndarray, shift: np.ndarray, zoom: float) -> np.ndarray:
+    rows, columns = np.nonzero(maps.writing > 0.5)
+    cells = np.stack([4 * columns + 2, 4 * rows + 2], axis=1)
+    inside = _inside(cells, own)
+    rows, columns = rows[inside], columns[inside]
+    sightings = np.empty(len(rows), SIGHTING)
+    sightings["x"], sightings["y"] = ((cells[inside] + shift) / zoom).T
+    sightings["size"], sightings["zoom"] = maps.sizes[rows, columns] / zoom, zoom
+    sightings["light"] = maps.light[rows, columns]
+    return sightings
+
+
+def _inside(points: np.ndarray, box: np.ndarray) -> np.ndarray:
+    x, y = points.T
+    return (x >= box[0]) & (y >= box[1]) & (x < box[2]) & (y < box[3])
+
+
+def _halved(box: np.ndarray) -> tuple[slice, slice]:
+    left, top, right, bottom = -(-box // 2)
+    return np.s_[top:bottom, left:right]

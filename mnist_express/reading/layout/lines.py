@@ -1,0 +1,147 @@
+"""Sorts characters into lines, and the lines into numbers and words."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from mnist_express.reading.finder.characters import Character
+from mnist_express.reading.finder.network import OTHER, SIGNS
+from mnist_express.reading.finder.search import Writing
+from mnist_express.reading.finder.view import RULED
+
+Group = list[Character]  # a number or a word, from left to right
+Line = list[Group]
+
+# In heights of the writing.
+LINE_REACH = 0.62  # a character joins a line whose middle is this near to its own
+BELOW_MIDDLE = {".": 0.35, ",": 0.5}  # where these signs stand
+SPACE = (0.65, 1.4)  # a narrower gap is never a space, and a wider one always is
+WORD_SPACE = 0.38  # enough between a letter and anything else
+WIDEST_BOX = 3.6  # of a row of boxes with a character each
+
+NEIGHBOR_PULL = 0.5  # a line seems so much nearer if it ends right beside the character
+SPACE_OVER_GAPS = 2.5  # a space is so many times wider than the line's narrow gaps
+STEEPEST = 0.7  # the slope beyond which a neighbour is above or below, and not beside
+
+
+def find_lines(writing: Writing, boxed: Sequence[Group] = (), *, specks: bool = True) -> list[Line]:
+    """Return the lines in reading order.
+
+    Each of `boxed` is known to be one number. With `specks`, stray dots count if there is no more.
+    """
+    joined = {pair for group in boxed for pair in pairwise(group)}
+    lines = [_groups(line, writing, joined) for line in _lines(writing.characters)]
+    marks = [[group for group in line if not _is_speck(group)] for line in lines]
+    return [line for line in marks if line] or lines * specks
+
+
+def groups_in_cell(characters: list[Character]) -> Line:
+    """The numbers and words of a table's cell, in which only a wide gap parts digits."""
+    lines = _lines(characters) if len(characters) > 1 else [characters] * len(characters)
+    groups = [group for line in lines for group in _split(line, _spaces(line, SPACE[1]))]
+    return [group for group in groups if not _is_speck(group)]
+
+
+def _lines(characters: list[Character]) -> list[Group]:
+    """Follow each line from left to right, so that it may slope and bend."""
+    slope = slope_of(characters)
+    lines: list[Group] = []
+    middles, sizes, starts = np.zeros((3, len(characters)))
+    lasts = np.zeros((len(characters), 4))
+    for character in sorted(characters, key=lambda c: c.center[0] + slope * c.center[1]):
+        x, y = character.center
+        y -= slope * x + BELOW_MIDDLE.get(character.guess, 0) * character.size
+        count = len(lines)
+        off = np.abs(middles[:count] - y) / np.maximum(sizes[:count], character.size)
+        off[_adjoins(character, lasts[:count])] *= NEIGHBOR_PULL
+        if not count or off.min() > LINE_REACH:
+            lines.append([character])
+            middles[count], sizes[count], starts[count] = y, character.size, y
+            lasts[count] = character.box
+            continue
+        lines[line := int(off.argmin())].append(character)
+        if character.guess not in SIGNS:
+            middles[line], sizes[line] = (middles[line] + 2 * y) / 3, character.size
+            lasts[line] = character.box
+    return [lines[line] for line in np.argsort((starts + middles)[: len(lines)], kind="stable")]
+
+
+def _adjoins(character: Character, boxes: np.ndarray) -> np.ndarray:
+    """Whether a character stands right after each box, with its middle at the box's height."""
+    (x, y), left = character.center, character.box[0]
+    after = (x > boxes[:, 2]) & (left - boxes[:, 2] < SPACE[0] * character.size)
+    return after & (y > boxes[:, 1]) & (y < boxes[:, 3])
+
+
+def slope_of(characters: list[Character]) -> float:
+    """The median slope from a character to its nearest neighbour on either side."""
+    centers = np.array([own.center for own in characters if own.guess not in SIGNS])
+    if len(centers) < 4:
+        return 0.0
+    nearest = cKDTree(centers).query(centers, min(5, len(centers)))[1][:, 1:]
+    dx, dy = (centers[nearest] - centers[:, None]).transpose(2, 0, 1)
+    beside = np.abs(dy) < STEEPEST * np.abs(dx)
+    first = beside & (beside.cumsum(axis=1) == 1)
+    return median((dy[first] / dx[first]).tolist()) if first.sum() > 2 else 0.0
+
+
+def _groups(line: Group, writing: Writing, joined: set[tuple[Character, Character]]) -> Line:
+    """Split a line at its spaces and rulings. A comb with a character in each gap is one number."""
+    if len(line) == 1:
+        return [line]
+    size = median(character.size for character in line)
+    spaces, ruled = _spaces(line, SPACE[0]), _ruled_gaps(line, size, writing)
+    alone = np.r_[True, spaces | ruled] & np.r_[spaces | ruled, True]
+    pitches = np.diff([character.center[0] for character in line]) / size
+    boxes = alone[:-1] & alone[1:] & (pitches < WIDEST_BOX)
+    apart = [pair not in joined for pair in pairwise(line)]
+    return _split(line, np.where(ruled, ~boxes, spaces) & apart)
+
+
+def _spaces(line: Group, narrowest: float) -> np.ndarray:
+    """Whether each gap of a line is a space."""
+    if len(line) == 1:
+        return np.zeros(0, bool)
+    size = median(character.size for character in line)
+    rights = np.maximum.accumulate([character.box[2] for character in line])
+    gaps = (np.array([character.box[0] for character in line[1:]]) - rights[:-1]) / size
+    sign = np.array([character.guess in SIGNS for character in line])
+    letter = np.array([character.guess == OTHER for character in line])
+    letter[1:] |= letter[:-1] & sign[1:]  # as in "Total:"
+    letter &= np.r_[False, letter[:-1]] | np.r_[letter[1:], False]  # one alone may be an odd digit
+    usual = np.clip(SPACE_OVER_GAPS * np.sort(gaps)[(len(gaps) - 1) // 4], narrowest, SPACE[1])
+    least = np.where(sign[:-1] | sign[1:], max(usual, 1), usual)
+    return gaps > np.where(letter[:-1] | letter[1:], WORD_SPACE, least)
+
+
+def _split(line: Group, breaks: np.ndarray) -> Line:
+    return [line[a:b] for a, b in pairwise([0, *np.flatnonzero(breaks) + 1, len(line)])]
+
+
+def _ruled_gaps(line: Group, size: float, writing: Writing) -> np.ndarray:
+    """Whether a ruling stands in each gap. Squared paper, whose lines cross digits, has none."""
+    if not writing.main.has_vertical_rulings:
+        return np.zeros(len(line) - 1, bool)
+    scale = writing.main.zoom / 2
+    boxes = np.array([character.box for character in line]) * scale
+    centers = (boxes[:, :2] + boxes[:, 2:]) / 2
+    x = np.arange(centers[:, 0].min(), centers[:, 0].max() + 1)
+    y = np.interp(x, *centers.T) + size * scale * np.linspace(-0.2, 0.6, 9)[:, None]
+    places = np.broadcast_arrays(x.astype(np.float32) - 0.5, y.astype(np.float32) - 0.5)
+    strip = cv2.remap(writing.main.rulings[1], *map(np.ascontiguousarray, places), cv2.INTER_LINEAR)
+    present = cv2.dilate(strip, np.ones((1, 3), np.uint8)).mean(axis=0) > RULED
+    starts, ends = np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2).T
+    rulings = x[0] + (starts + ends - 1) / 2
+    inner = 0.3 * (boxes[:, 2] - boxes[:, 0])
+    crossing = (np.abs(rulings[:, None] - centers[:, 0]) < inner).any(axis=1)
+    if 4 * crossing.sum() > len(rulings):
+        return np.zeros(len(line) - 1, bool)
+    return np.diff(np.searchsorted(rulings[~crossing], centers[:, 0])) > 0
+
+
+def _is_speck(group: Group) -> bool:
+    return all(character.guess in ".,:" for character in group)

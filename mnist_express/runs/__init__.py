@@ -1,0 +1,1 @@
+"""Finding, rebuilding and evaluating runs."""
