@@ -37,7 +37,7 @@ def on_folder(folder, name):
     model = load_model(name, taught=False)
     if any(path.name[0].isdigit() for path in folder.iterdir()):
         run = evaluate(local_files(folder), model, "benchmark", folder.name)
-        reading = run.about["reading"]
+        reading = run.about.reading
         count, statuses = reading["pictures"], reading["statuses"]
         scores = {
             "wrong": 1 - reading["whole_right"],

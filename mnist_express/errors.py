@@ -9,7 +9,7 @@ class InputError(ValueError):
 
 
 @contextmanager
-def explained(what: str) -> Iterator[None]:
+def as_input_error(what: str) -> Iterator[None]:
     """Turn whatever a library raises on a user's file into an `InputError` that starts `what`."""
     try:
         yield
@@ -21,7 +21,7 @@ def explained(what: str) -> Iterator[None]:
 
 
 @contextmanager
-def about(name: object) -> Iterator[None]:
+def prefix_error(name: object) -> Iterator[None]:
     """Put the name of a file before the message of an `InputError`."""
     try:
         yield

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mnist_express.about import About
 from mnist_express.data.built_in import mnist
 from mnist_express.data.files import read_file
 from mnist_express.data.formats.table import Table
@@ -68,43 +69,46 @@ def import_predictions(
         y_true,
         y_pred,
         read_probabilities(table, scored, labels, notes) if scored else None,
-        about={"data": title, "notes": notes, "problems": []},
+        about=About(title, tuple(notes)),
         ids=None if known_by is None else table.ids(known_by),
     )
-    _note_other_answers(run)
+    run = _check_probability_columns(run)
     path, index = table.find("path"), table.find("index")
     if path is not None and folder is not None:
         return _with_files(run, *table.texts(path), folder, progress)
     if path is not None:
-        notes.append(
+        run = run.with_notes(
             "The paths in an uploaded file are not opened. For its pictures, run "
             "`mnist-express analyze` on the file."
         )
     return run if index is None else _with_mnist(run, table, index)
 
 
-def _note_other_answers(run: Run) -> None:
+def _check_probability_columns(run: Run) -> Run:
     if run.probabilities is not None:
         rows = slice(None, None, len(run) // 1000 + 1)
         shares = run.probabilities[rows]
         if np.mean(shares[np.arange(len(shares)), run.y_pred[rows]] < shares.max(axis=1)) > 0.5:
-            run.about["notes"].append(
+            return run.with_notes(
                 "Most predictions are not the label with the highest probability: check that "
                 "each column of probabilities is named after its own label."
             )
+    return run
 
 
 def _with_files(
     run: Run, rows: np.ndarray, names: list[str], folder: Path, progress: Progress
 ) -> Run:
     pictures, keys = np.zeros((len(names), PIXELS), np.uint8), np.zeros(len(names), np.uint64)
+    problems = []
     for row, name in enumerate(names):
         progress("Reading the pictures", row / len(names))
         try:
             content = read_file(folder / name.replace("\\", "/"))
             pictures[row], keys[row] = single_digit_or_blank(content), file_key(content)
         except InputError as error:
-            run.about["problems"].append(f"{name}: {error}. Its row counts, without a picture.")
+            problems.append(f"{name}: {error}. Its row counts, without a picture.")
+    run = run.with_about(problems=tuple(problems))
     sources = np.array([name.encode() for name in names])[rows]
     return replace(run, pictures=pictures, picture_rows=rows, keys=keys[rows], sources=sources)
 
@@ -122,8 +126,7 @@ def _with_mnist(run: Run, table: Table, index: int) -> Run:
             return replace(
                 run, pictures=X, picture_rows=rows.astype(np.uint16), keys=array_keys(X)[rows]
             )
-    run.about["notes"].append(
+    return run.with_notes(
         "The column index brings no pictures: the true labels do not match MNIST's test labels "
         "at those rows."
     )
-    return run

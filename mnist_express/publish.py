@@ -16,7 +16,6 @@ from mnist_express.artifacts.naming import (
     check_given_name,
     derived_name,
     holds_same_work,
-    recipe_of,
     shortened,
 )
 from mnist_express.artifacts.predictions_file import write_predictions
@@ -36,7 +35,7 @@ def publish(
     Its name replaces a run of the same kind, unless it was `derived` rather than given by the
     user: then only the same work is replaced, and other work makes the name get a suffix.
     """
-    recipe, metrics = recipe_of(run.about), report_metrics(run)
+    recipe, metrics = run.about.recipe, report_metrics(run)
     if run.data_hash is None:
         run = replace(run, data_hash=dataset_hash(recipe.dataset) if recipe else samples_hash(run))
     with store.writing():

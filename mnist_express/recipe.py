@@ -18,9 +18,9 @@ AUGMENTATIONS = (
 DIGITS = tuple(range(10))
 
 
-def _setting(default: Any, about: str, allowed: Any = None, *, off: bool = False) -> Any:
+def _setting(default: Any, help: str, allowed: Any = None, *, off: bool = False) -> Any:
     """`allowed` is a tuple of choices or a range. With `off`, None is allowed too."""
-    return field(default=default, metadata={"about": about, "allowed": allowed, "off": off})
+    return field(default=default, metadata={"help": help, "allowed": allowed, "off": off})
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 import hashlib
 import uuid
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from mnist_express.about import About
 from mnist_express.errors import InputError
 from mnist_express.metrics import count_pairs
 from mnist_express.preprocessing import PIXELS
@@ -40,7 +41,7 @@ class Run:
     keys: np.ndarray | None = None  # (n,), the same for the same sample in any run
     sources: np.ndarray | None = None  # (n,), each sample's file or row
     presence: np.ndarray | None = None  # (2, pictures, 10): which digits are in each, true and read
-    about: dict[str, Any] = field(default_factory=dict)  # goes into the report as it is
+    about: About = field(default_factory=About)
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     _: KW_ONLY
     ids: np.ndarray | None = None  # (n,), the user's own index, id or path: numbers or text
@@ -72,6 +73,14 @@ class Run:
     @property
     def noun(self) -> str:
         return "digit" if set(self.labels) <= {*range(10), UNREAD} else "class"
+
+    def with_about(self, **changes: Any) -> Self:
+        """A copy with these fields of `about` changed."""
+        return replace(self, about=replace(self.about, **changes))
+
+    def with_notes(self, *notes: str) -> Self:
+        """A copy with further notes."""
+        return self.with_about(notes=(*self.about.notes, *notes))
 
     def named(self, places: np.ndarray) -> np.ndarray:
         return np.array([str(label) for label in self.labels], object)[places]
@@ -109,7 +118,12 @@ class Run:
 
 
 def digit_run(
-    name: str, kind: str, X: np.ndarray, y: np.ndarray, probabilities: np.ndarray, **about: Any
+    name: str,
+    kind: str,
+    X: np.ndarray,
+    y: np.ndarray,
+    probabilities: np.ndarray,
+    about: About | None = None,
 ) -> Run:
     """The run of a model's ten probabilities on canonical digits."""
     return Run(
@@ -121,7 +135,7 @@ def digit_run(
         probabilities=probabilities,
         pictures=X,
         keys=array_keys(X),
-        about=about,
+        about=about or About(),
     )
 
 

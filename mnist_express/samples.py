@@ -19,7 +19,7 @@ from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.data.files import Files, read_file, walk
 from mnist_express.data.folders import labelled_pictures
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 from mnist_express.preprocessing import normalize_digit
 from mnist_express.reading.finder.search import single_digit
 from mnist_express.reading.model import Model
@@ -187,7 +187,7 @@ def _canonical(content: bytes) -> np.ndarray:
     """Ink that the finder has found is not searched again: it would come out a little different."""
     if INK_MARK.encode() not in content[:100]:
         return single_digit(content)
-    with explained("the picture is damaged"):
+    with as_input_error("the picture is damaged"):
         image = Image.open(io.BytesIO(content), formats=["PNG"])
         if max(image.size) > 2 * SAMPLE_SIDE:
             return single_digit(content)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from mnist_express.about import Sweep
 from mnist_express.analysis.report import records
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.naming import check_given_name
@@ -47,9 +48,9 @@ def sweep(
     table = score_grid(recipe, grid, folds, scheduler, part_of(progress, 0, 0.8))
     winner = _recipes(recipe, grid)[int(table.accuracy.round(12).argmax())]
     points = table.assign(winner=np.arange(len(table)) == table.accuracy.round(12).argmax())
-    about = {"sweep": {"settings": list(grid), "folds": folds, "points": records(points)}}
+    scored = Sweep(settings=list(grid), folds=folds, points=records(points))
     progress = part_of(progress, 0.8, 1)
-    return train(winner, name, store, progress, derived=derived, kind="sweep", about=about)
+    return train(winner, name, store, progress, derived=derived, kind="sweep", sweep=scored)
 
 
 def score_grid(

@@ -1,12 +1,12 @@
 """From a recipe to a stored run. Also `python -m mnist_express.train`."""
 
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
+from mnist_express.about import About, Hierarchy, Sweep
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.data_hash import dataset_hash
 from mnist_express.artifacts.model_file import code_version
@@ -32,7 +32,7 @@ def train(
     *,
     derived: bool = False,
     kind: str = "train",
-    about: dict[str, Any] | None = None,
+    sweep: Sweep | None = None,
 ) -> Run:
     """Fit a recipe, score it once on its data's test part, and store the model and the run.
 
@@ -57,39 +57,38 @@ def train(
         progress("Scoring", 0.9)
         fitted = perf_counter()
         probabilities = model.predict_proba(data.X_test)
-        facts = {
-            "data": f"{data.title}, test part",
-            "recipe": asdict(recipe),
-            "code_version": code_version(),
-            "training_samples": np.bincount(y, minlength=10).tolist(),
-            "fit_seconds": fitted - start,
-            "predict_seconds": perf_counter() - fitted,
-            "problems": data.problems,
-            "notes": data.notes,
-            **_inner_workings(model, data, probabilities.argmax(axis=1)),
-        }
-        run = digit_run(
-            name, kind, data.X_test, data.y_test, probabilities, **(about or {}) | facts
+        about = About(
+            data=f"{data.title}, test part",
+            notes=tuple(data.notes),
+            problems=tuple(data.problems),
+            predict_seconds=perf_counter() - fitted,
+            recipe=recipe,
+            code_version=code_version(),
+            training_samples=np.bincount(y, minlength=10).tolist(),
+            fit_seconds=fitted - start,
+            hierarchy=_hierarchy(model, data, probabilities.argmax(axis=1)),
+            sweep=sweep,
         )
+        if isinstance(network := model.classifier, NetworkClassifier):
+            about = replace(about, curves=network.curves_, best_epoch=network.best_epoch_)
+        run = digit_run(name, kind, data.X_test, data.y_test, probabilities, about)
         run = replace(run, ids=data.ids_test, data_hash=data_hash)
         progress("Saving", 0.95)
         return publish(run, store, pipeline, derived=derived)
 
 
-def _inner_workings(model: Model, data: Dataset, predicted: np.ndarray) -> dict[str, Any]:
-    """A network's curves, or the families of a hierarchy and its accuracy beside a flat model."""
+def _hierarchy(model: Model, data: Dataset, predicted: np.ndarray) -> Hierarchy | None:
+    """The families of a hierarchical model, and its accuracy beside a flat model's."""
     classifier = model.classifier
-    if isinstance(classifier, NetworkClassifier):
-        return {"curves": classifier.curves_, "best_epoch": classifier.best_epoch_}
     if not isinstance(classifier, FamilyClassifier):
-        return {}
+        return None
     family = np.full(10, -1)
     family[classifier.classes_] = classifier.family_of_
     answers = {
         "hierarchical": predicted,
         "flat": classifier.flat_.predict(model.embed(data.X_test)),
     }
-    hierarchy = {
+    return {
         "digits": classifier.classes_.tolist(),
         "tree": classifier.tree_.tolist(),
         "families": [np.flatnonzero(family == f).tolist() for f in range(family.max() + 1)],
@@ -102,7 +101,6 @@ def _inner_workings(model: Model, data: Dataset, predicted: np.ndarray) -> dict[
             for kind, digits in answers.items()
         ],
     }
-    return {"hierarchy": hierarchy}
 
 
 if __name__ == "__main__":

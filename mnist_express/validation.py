@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import combinations
 from math import comb
 from time import perf_counter
@@ -13,9 +13,10 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
+from mnist_express.about import About, Validation
 from mnist_express.data.datasets import Dataset, evenly_mixed, load_dataset
 from mnist_express.data.synthesis.training_set import Digits, synthetic_for, training_set
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 from mnist_express.fitting import build_pipeline, check_fits, fit_pipeline
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.reading.model import all_ten
@@ -47,7 +48,6 @@ def validate(
     shared = scheme == "loo" and recipe.classifier == "knn" and not recipe.families
     splits = [] if shared else make_folds(data.y, scheme, recipe.seed, folds, leave_out, repeats)
     check_fits(recipe, data.y[min((t for t, _ in splits), key=len)] if splits else data.y[1:])
-    about: dict[str, Any] = {"scheme": scheme}
     with workers(scheduler):
         synthetic = synthetic_for(recipe, part_of(progress, 0.05, 0.25))
         progress = part_of(progress, 0.25, 1)
@@ -66,31 +66,28 @@ def validate(
                 np.mean(result[0].argmax(axis=1) == data.y[scored])
                 for result, (_, scored) in zip(results, splits, strict=True)
             ]
-            if scheme == "holdout":
-                about["test_accuracy"] = float(np.mean(results[0][2] == data.y_test))
             if scheme == "leave-k-out" and len(splits) < comb(len(data.y), leave_out):
                 notes.append(f"{len(splits)} of the ways to leave out {leave_out} were sampled.")
             if (distinct := len(np.unique(rows))) < len(rows):
                 notes.append(f"The interval counts each of the {distinct:,} samples once.")
-    about |= {
-        "folds": len(scores),
-        "mean": float(np.mean(scores)),
-        "spread": float(np.std(scores)) if len(scores) > 1 else None,
-        "fold_accuracies": None if scheme == "loo" else list(map(float, scores)),
-    }
-    run = digit_run(
-        name,
-        "validate",
-        data.X[rows],
-        data.y[rows],
-        probabilities,
-        data=f"{data.title}, {scheme} on the training part",
-        recipe=asdict(recipe),
-        validation=about,
-        predict_seconds=seconds,
-        notes=data.notes + notes,
-        problems=data.problems,
+    validation = Validation(
+        scheme=scheme,
+        folds=len(scores),
+        mean=float(np.mean(scores)),
+        spread=float(np.std(scores)) if len(scores) > 1 else None,
+        fold_accuracies=None if scheme == "loo" else list(map(float, scores)),
     )
+    if scheme == "holdout":
+        validation["test_accuracy"] = float(np.mean(results[0][2] == data.y_test))
+    about = About(
+        data=f"{data.title}, {scheme} on the training part",
+        notes=(*data.notes, *notes),
+        problems=tuple(data.problems),
+        predict_seconds=seconds,
+        recipe=recipe,
+        validation=validation,
+    )
+    run = digit_run(name, "validate", data.X[rows], data.y[rows], probabilities, about)
     return replace(run, ids=rows if data.ids is None else data.ids[rows])
 
 
@@ -139,10 +136,10 @@ def workers(scheduler: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError('--scheduler needs the dask extra: pip install ".[dask]"') from None
-    with explained(f"No Dask scheduler answers at {scheduler}"):
+    with as_input_error(f"No Dask scheduler answers at {scheduler}"):
         client = Client(scheduler, timeout=5)
     with client:
-        with explained(f"The Dask cluster at {scheduler} has no worker"):
+        with as_input_error(f"The Dask cluster at {scheduler} has no worker"):
             client.wait_for_workers(1, timeout=30)
         with parallel_config("dask", n_jobs=-1):
             yield

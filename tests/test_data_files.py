@@ -253,7 +253,7 @@ def test_a_zipped_folder_with_a_macs_clutter(model):
     members = {"2024/7/a.png": saved(drawn("7")), "2024/3/x/b.png": saved(drawn("3"))}
     members |= {"__MACOSX/2024/7/._a.png": b"junk", "2024/README.txt": b"hello"}
     run = evaluate(uploaded_files({"a.zip": zipped(members)}), model, "run", "a.zip")
-    assert (run.y_true.tolist(), run.y_pred.tolist(), run.about["problems"]) == ([3, 7], [3, 7], [])
+    assert (run.y_true.tolist(), run.y_pred.tolist(), run.about.problems) == ([3, 7], [3, 7], ())
 
 
 def test_a_picture_without_a_label_is_named():

@@ -59,14 +59,14 @@ def scored(*pairs):
 def test_each_character_gets_what_was_read_in_its_place(label, text, answers, right):
     run = scored((label, text))
     assert run.named(run.y_pred).tolist() == answers.split()
-    assert run.about["reading"]["whole_right"] == right
+    assert run.about.reading["whole_right"] == right
     np.testing.assert_allclose(run.probabilities.sum(axis=1), 1)
     assert np.array_equal(run.confidence, run.probabilities.max(axis=1))
 
 
 def test_one_label_with_a_sign_makes_signs_count_everywhere():
-    assert scored(("12", "1.2"), ("3", "3")).about["reading"]["whole_right"] == 1
-    assert scored(("12", "1.2"), ("-3", "-3")).about["reading"]["whole_right"] == 0.5
+    assert scored(("12", "1.2"), ("3", "3")).about.reading["whole_right"] == 1
+    assert scored(("12", "1.2"), ("-3", "-3")).about.reading["whole_right"] == 0.5
 
 
 @given(st.text("0123.", min_size=1, max_size=6), st.text("0123.?", min_size=2, max_size=8))
@@ -74,7 +74,7 @@ def test_errors_are_the_edits_and_any_two_readings_pair(label, text):
     run, perfect = scored((label, text), ("-", "-")), scored((label, label), ("-", "-"))
     edits = Levenshtein.distance(label, text)
     assert report_metrics(run)["errors"] == min(edits, len(label))
-    assert run.about["reading"]["digit_error_rate"] == edits / (len(label) + 1)
+    assert run.about.reading["digit_error_rate"] == edits / (len(label) + 1)
     assert mcnemar(run, perfect).fixed[0] == run.wrong.sum()
 
 

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from mnist_express import InputError, load_model, load_run
+from mnist_express.about import About
 from mnist_express.analysis.report import report_metrics
 from mnist_express.artifacts.data_hash import samples_hash
 from mnist_express.artifacts.manage import share
@@ -37,7 +38,7 @@ def full_run(ids):
         np.array([0, 1, 0]),
         np.array([[ALMOST_1, 1e-12], [0.25, 0.75], [0.5, 0.5]]),
         picture_rows=np.array([0, 1, 0]),
-        about={"data": "pets.csv"},
+        about=About("pets.csv"),
         ids=ids,
         scores=np.array([[9, -9], [-1, 1], [0, 0]], np.float32),
         thumbnails=[saved(Image.new("RGB", (5, 3), "red")), saved(Image.new("L", (2, 7)), "JPEG")],
@@ -122,8 +123,8 @@ def test_a_run_that_format_1_let_into_a_presets_name_is_moved_aside(store):
     shutil.copytree(HERE / "format1", store.root)
     for file in ("report", "predictions"):
         store.path("small", file).rename(store.path("plain", file))
-    assert load_run("plain").about["recipe"]["size"] is None
-    assert store.load("plain-2").about["recipe"]["size"] == 100
+    assert load_run("plain").about.recipe.size is None
+    assert store.load("plain-2").about.recipe.size == 100
 
 
 def test_format_2_opens_whole(store):

@@ -14,6 +14,7 @@ from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from mnist_express import InputError, load_run
+from mnist_express.about import About
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.manage import rename, share
 from mnist_express.import_predictions import import_predictions
@@ -174,7 +175,7 @@ def test_who_is_the_owner(monkeypatch, mode, headers, owner):
 def test_a_visitor_gets_no_private_model_by_any_way(stocked, tmp_path):
     folder = folder_of(tmp_path / "mine", "27" * 5)
     run = train(replace(PRESETS["plain"], dataset=str(folder)), "private")
-    scored = replace(run, about={"data": "mine", "model": "private", "model_id": run.id})
+    scored = replace(run, about=About("mine", model="private", model_id=run.id))
     stocked.path("damaged", "report").write_text("{")
     assert session.run_names() == (["express", "pca", "plain"], [])
     assert session.model_names(False) == ["express", "pca", "plain"]

@@ -185,8 +185,8 @@ def test_rounded_probabilities_stay_as_they_are_written():
 
 
 def test_probabilities_under_other_labels_names_are_pointed_out():
-    assert not imported(CLEAN).about["notes"]
-    assert "highest probability" in imported(CLEAN.replace("p_2,p_7", "p_7,p_2")).about["notes"][0]
+    assert not imported(CLEAN).about.notes
+    assert "highest probability" in imported(CLEAN.replace("p_2,p_7", "p_7,p_2")).about.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -221,5 +221,5 @@ def test_paths_are_opened_only_for_a_local_file(model, tmp_path):
     drawn("4").save(tmp_path / "a.png")
     local = imported("y_true,y_pred,path\n4,9,a.png\n4,4,gone.png\n", tmp_path)
     assert (model.predict(local.pictures_of(0)), len(local)) == (4, 2)
-    assert "gone.png" in local.about["problems"][0]
+    assert "gone.png" in local.about.problems[0]
     assert imported(f"y_true,y_pred,path\n4,9,{tmp_path / 'a.png'}\n").pictures is None

@@ -119,7 +119,7 @@ def test_a_reader_meets_whole_runs_while_they_are_replaced(store):
         writing = pool.submit(lambda: [train(replace(PLAIN, k=k), "mine") for k in (25, 3, 25)])
         while not wait([writing], timeout=0.01).done:
             run = store.load("mine")
-            assert (run.wrong.sum() == 6) == (run.about["recipe"]["k"] == 3)
+            assert (run.wrong.sum() == 6) == (run.about.recipe.k == 3)
         writing.result()
 
 
@@ -201,7 +201,7 @@ def test_a_file_opened_during_the_commit_follows_later(store):
     with open_in_excel(store.path("mine", "matrix"), after=1):
         with pytest.raises(InputError, match="mine is stored, but"):
             train(replace(PLAIN, k=25), "mine")
-        assert store.load("mine").about["recipe"]["k"] == load_model("mine").classifier.k == 25
+        assert store.load("mine").about.recipe.k == load_model("mine").classifier.k == 25
     assert assert_whole(store, "mine") == 25
 
 

@@ -229,7 +229,7 @@ def test_evaluate_scores_tables_by_cell(stocked, cli, tmp_path):
     (folder / "none.csv").write_text("1,2\n3,4\n")
     cli("evaluate", folder, "--name", "cells")
     run = load_run("cells")
-    assert run.about["reading"]["pictures"] == 6 + 4
-    assert run.about["reading"]["whole_right"] == 5 / 10
+    assert run.about.reading["pictures"] == 6 + 4
+    assert run.about.reading["whole_right"] == 5 / 10
     wrong = [*zip(run.ids[run.wrong], run.named(run.y_pred[run.wrong]), strict=True)]
     assert wrong[:2] == [("a.png row 4 column 2", "8"), ("none.png row 1 column 1", "?")]

@@ -165,7 +165,7 @@ def test_families_are_decided_first():
 
 def test_a_hierarchy_is_reported_beside_the_flat_model():
     run = train(replace(PRESETS["pca"], families=4), "tree")
-    hierarchy = run.about["hierarchy"]
+    hierarchy = run.about.hierarchy
     assert sorted(digit for family in hierarchy["families"] for digit in family) == list(range(10))
     own, flat = hierarchy["accuracy"]
     assert own["family"] >= own["digit"] == pytest.approx(1 - run.wrong.mean())

@@ -40,7 +40,7 @@ def scikit_learns():
 
 
 def test_k_fold_equals_cross_val_score(data):
-    about = validate(TEXTBOOK, "folds").about["validation"]
+    about = validate(TEXTBOOK, "folds").about.validation
     ours = about["fold_accuracies"]
     assert (about["mean"], about["spread"]) == pytest.approx((np.mean(ours), np.std(ours)))
     assert ours == cross_val_score(scikit_learns(), data.X, data.y, cv=FOLDS).tolist()
@@ -60,7 +60,7 @@ def test_leave_one_out_equals_refitting():
         KNeighborsClassifier(3), run.pictures / 1, run.y_true, cv=LeaveOneOut()
     )
     assert np.array_equal(run.y_pred, expected)
-    assert "shares one scaler" in run.about["notes"][0]
+    assert "shares one scaler" in run.about.notes[0]
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -99,7 +99,7 @@ def test_holdout_scores_a_fifth_of_each_digit_and_the_test_part(data):
     theirs = KNeighborsClassifier(3).fit(data.X[rest] / 1, data.y[rest])
     assert np.array_equal(run.y_pred, theirs.predict(data.X[~rest] / 1))
     expected = theirs.score(data.X_test / 1, data.y_test)
-    assert run.about["validation"]["test_accuracy"] == pytest.approx(expected, abs=3e-4)
+    assert run.about.validation["test_accuracy"] == pytest.approx(expected, abs=3e-4)
 
 
 def test_validation_refuses_what_a_fold_cannot_fit():

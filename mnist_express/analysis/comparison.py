@@ -46,7 +46,7 @@ def side_by_side(before: Run, after: Run) -> pd.DataFrame:
     """The summaries of two runs, with the time that a prediction took where it is known."""
     rows = [
         summary(run).assign(
-            run=run.name, ms_per_sample=1000 * run.about.get("predict_seconds", np.nan) / len(run)
+            run=run.name, ms_per_sample=1000 * (run.about.predict_seconds or np.nan) / len(run)
         )
         for run in (before, after)
     ]

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mnist_express.analysis.protocols import NeighborSearch
 from mnist_express.analysis.repeats import distinct_share
 from mnist_express.data.built_in import mnist
-from mnist_express.reading.model import Model
 from mnist_express.run import Run
 
 BINS = 15
@@ -81,7 +81,7 @@ def risk_coverage(run: Run) -> pd.DataFrame:
     )
 
 
-def neighbor_distances(run: Run, model: Model) -> pd.DataFrame:
+def neighbor_distances(run: Run, model: NeighborSearch) -> pd.DataFrame:
     """Distances to `model`'s training set, for a sample of the run and one of MNIST's test set.
 
     The nearest neighbour is left out, since for a validation run it is the sample itself.
@@ -89,8 +89,7 @@ def neighbor_distances(run: Run, model: Model) -> pd.DataFrame:
     reference = mnist("t10k")[0][:: 10_000 // DISTANCE_SAMPLES]
     sets = {"this run": run.pictures_of(run.sample(DISTANCE_SAMPLES)), "MNIST": reference}
     far = {
-        name: model.assess(model.embed(X)).distances[:, 1:6].mean(axis=1)
-        for name, X in sets.items()
+        name: model.distances_to_training_set(X)[:, 1:6].mean(axis=1) for name, X in sets.items()
     }
     limit = np.quantile(far["MNIST"], USUAL_SHARE)
     tables = [

@@ -5,17 +5,16 @@ import pandas as pd
 from sklearn.decomposition import PCA
 
 from mnist_express.analysis.confusions import samples
-from mnist_express.estimators.network import NetworkClassifier
-from mnist_express.reading.model import Model
+from mnist_express.analysis.protocols import FeatureExtractor, HasPipeline
 from mnist_express.run import Run
 
 MAP_SAMPLES = 1500  # more shows finer structure, and slows t-SNE and the browser
 
 
-def feature_map(run: Run, model: Model, method: str = "pca") -> pd.DataFrame:
+def feature_map(run: Run, model: FeatureExtractor, method: str = "pca") -> pd.DataFrame:
     """A random sample of the run, placed at `x` and `y` by "pca" or "tsne"."""
     rows = run.sample(MAP_SAMPLES)
-    features = _features(model, run.pictures_of(rows))
+    features = model.features(run.pictures_of(rows))
     if method not in ("pca", "tsne"):
         raise ValueError(f'method must be "pca" or "tsne", got {method!r}.')
     if min(features.shape) < 2 or not np.ptp(features, axis=0).any():
@@ -31,26 +30,21 @@ def feature_map(run: Run, model: Model, method: str = "pca") -> pd.DataFrame:
 
 
 def place_on_map(
-    points: pd.DataFrame, run: Run, model: Model, pictures: np.ndarray
+    points: pd.DataFrame, run: Run, model: FeatureExtractor, pictures: np.ndarray
 ) -> pd.DataFrame:
     """Where new canonical digits belong on a `feature_map`: amid their nearest points."""
     known, new = (
-        _features(model, run.pictures_of(points["sample"].values)),
-        _features(model, pictures),
+        model.features(run.pictures_of(points["sample"].values)),
+        model.features(pictures),
     )
     nearest = np.argsort(np.linalg.norm(known - new[:, None], axis=2), axis=1)[:, :3]
     return pd.DataFrame(np.median(points[["x", "y"]].values[nearest], axis=1), columns=["x", "y"])
 
 
-def explained_variance(model: Model) -> pd.DataFrame:
+def explained_variance(model: HasPipeline) -> pd.DataFrame:
     """The share of variance in each of the model's principal components; empty without PCA."""
     pca = model.pipeline.named_steps.get("pca")
     share = np.array([] if pca is None else pca.explained_variance_ratio_)
     return pd.DataFrame(
         {"component": np.arange(1, len(share) + 1), "share": share, "cumulative": share.cumsum()}
     )
-
-
-def _features(model: Model, X: np.ndarray) -> np.ndarray:
-    Z, classifier = model.embed(X), getattr(model.classifier, "flat_", model.classifier)
-    return classifier.last_hidden_layer(Z) if isinstance(classifier, NetworkClassifier) else Z

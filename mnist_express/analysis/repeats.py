@@ -11,7 +11,8 @@ def distinct_share(run: Run) -> float:
     """The run's distinct samples over its rows. Counts times this are effective counts."""
     if run.picture_rows is not None:
         return np.count_nonzero(np.bincount(run.picture_rows)) / len(run)
-    if run.keys is not None and run.about.get("validation", {}).get("scheme") == "leave-k-out":
+    validation = run.about.validation
+    if run.keys is not None and validation and validation["scheme"] == "leave-k-out":
         return len(np.unique(run.keys)) / len(run)
     return 1.0
 

@@ -5,13 +5,13 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from mnist_express.analysis.protocols import Predictor
 from mnist_express.data.folders import BLANK, SIGNS
 from mnist_express.data.synthesis import distortions
 from mnist_express.errors import InputError
 from mnist_express.preprocessing import PIXELS, SIDE
 from mnist_express.progress import Progress, silent
 from mnist_express.reading.finder.search import single_digit_or_blank
-from mnist_express.reading.model import Model
 from mnist_express.run import Run
 
 SAMPLES = 300  # more steadies the curves, and is slower
@@ -36,7 +36,7 @@ def distorted(X: np.ndarray, distortion: str, strength: float) -> np.ndarray:
     return np.array([TRIALS[distortion][0](picture, strength, rng) for picture in pictures])
 
 
-def robustness(run: Run, model: Model, progress: Progress = silent) -> pd.DataFrame:
+def robustness(run: Run, model: Predictor, progress: Progress = silent) -> pd.DataFrame:
     """Error rate and commonest confusions for each distortion, strength and way in.
 
     With `normalised`, a picture enters as a drawing does; without, its middle 28×28 pixels go

@@ -57,7 +57,7 @@ def averages(run: Run) -> pd.DataFrame:
 
 def has_unread(run: Run) -> bool:
     """Whether the run's label "?" stands for characters that were not read."""
-    return "reading" in run.about and UNREAD in run.labels
+    return run.about.reading is not None and UNREAD in run.labels
 
 
 def threshold_curve(run: Run, label: Label) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mnist_express.data.datasets import open_files
-from mnist_express.errors import InputError, about
+from mnist_express.errors import InputError, prefix_error
 from mnist_express.recipe import BUILT_IN_DATA
 from mnist_express.run import Run
 
@@ -17,7 +17,7 @@ def dataset_hash(dataset: str) -> str:
     """The SHA-256 of a data set's files. A built-in data set is known by its name."""
     if dataset in BUILT_IN_DATA:
         return dataset
-    with about(dataset):
+    with prefix_error(dataset):
         files = open_files(Path(dataset))
     digest = hashlib.sha256()
     for name in sorted(files):

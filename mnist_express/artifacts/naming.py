@@ -16,7 +16,7 @@ import numpy as np
 from mnist_express.artifacts.data_hash import samples_hash
 from mnist_express.artifacts.report_file import NewerFormatError
 from mnist_express.artifacts.store import Artifacts, check_name
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError
 from mnist_express.recipe import PRESETS, Recipe
 from mnist_express.run import KINDS, Run
 
@@ -46,7 +46,7 @@ def check_given_name(store: Artifacts, name: str, kind: str, recipe: Recipe | No
 
 def derived_name(store: Artifacts, run: Run) -> str:
     """The name under which this work is stored already, or else a free one like `run.name`."""
-    if is_preset(run.name, run.kind, recipe_of(run.about)):
+    if is_preset(run.name, run.kind, run.about.recipe):
         return run.name
     stem = shortened(run.name)
     for name in store.names():
@@ -70,12 +70,6 @@ def is_preset(name: str, kind: str, recipe: Recipe | None) -> bool:
     return kind == "train" and name in PRESETS and recipe == PRESETS[name]
 
 
-def recipe_of(facts: dict[str, Any]) -> Recipe | None:
-    """The recipe in a report, or in a run's `about`."""
-    with explained("its recipe is damaged"):
-        return Recipe(**facts["recipe"]) if facts.get("recipe") else None
-
-
 def holds_same_work(store: Artifacts, name: str, run: Run) -> bool:
     with suppress(InputError):  # what cannot be read is not known to be the same
         report = store.report(name)
@@ -88,13 +82,13 @@ def same_work(old: Run, new: Run) -> bool:
     """Whether `new` repeats `old`, so that nothing is lost if it takes its place."""
     if old.kind != new.kind or len(old) != len(new):
         return False
-    if "recipe" in new.about:
+    if new.about.recipe:
         return old.data_hash == new.data_hash and _settings(old) == _settings(new)
     # Without a recipe, what made the predictions is known only by them. A model's own
     # probabilities may differ in their last bits from one time to the next.
     return (
         samples_hash(old) == samples_hash(new)
-        and old.about.get("model") == new.about.get("model")
+        and old.about.model == new.about.model
         and np.array_equal(old.y_pred, new.y_pred)
         and all(_alike(getattr(old, key), getattr(new, key)) for key in ("probabilities", "scores"))
     )
@@ -102,13 +96,13 @@ def same_work(old: Run, new: Run) -> bool:
 
 def _settings(run: Run) -> tuple[Any, ...]:
     """All that was asked for, except where the data lay."""
-    recipe, validation = recipe_of(run.about), run.about.get("validation", {})
-    sweep = run.about.get("sweep", {"points": [], "settings": [], "folds": None})
+    recipe, validation = run.about.recipe, dict(run.about.validation or {})
+    sweep = run.about.sweep
     return (
         recipe and replace(recipe, dataset=""),
         [validation.get(key) for key in ("scheme", "folds", "leave_out")],
-        {frozenset((key, point[key]) for key in sweep["settings"]) for point in sweep["points"]},
-        sweep["folds"],
+        sweep and {frozenset((key, p[key]) for key in sweep["settings"]) for p in sweep["points"]},
+        sweep and sweep["folds"],
     )
 
 

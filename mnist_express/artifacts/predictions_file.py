@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
-from mnist_express.artifacts.report_file import Report
+from mnist_express.artifacts.report_file import Report, about_of
 from mnist_express.run import Run
 
 _ARRAYS = (
@@ -50,8 +50,7 @@ def read_predictions(path: Path, name: str, report: Report) -> Run:
         if "metadata" in file:
             fields["metadata"] = table("metadata")
     fields |= {key: report[key] for key in ("kind", "labels", "id", "data_hash", "shared")}
-    recipe = {"recipe": report["recipe"]} if report["recipe"] else {}
-    run = Run(name, about=report["about"] | recipe, **fields)
+    run = Run(name, about=about_of(report), **fields)
     if max(run.y_true.max(), run.y_pred.max()) >= len(run.labels):
         raise ValueError("the report lacks some of their labels")
     return run

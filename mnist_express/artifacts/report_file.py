@@ -1,13 +1,17 @@
 """A run's JSON report: what it must hold, and which formats can be read."""
 
 import json
+from contextlib import suppress
+from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from pathlib import Path
 from types import UnionType
 from typing import Any
 
+from mnist_express.about import About
 from mnist_express.artifacts.migrations import from_format_1
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
+from mnist_express.recipe import Recipe
 from mnist_express.run import KINDS, Run
 
 FORMAT_VERSION = 2
@@ -37,7 +41,7 @@ class NewerFormatError(InputError):
 
 
 def new_report(run: Run, metrics: Report) -> Report:
-    about = dict(run.about)
+    about = {key: value for key, value in asdict(run.about).items() if value is not None}
     return {
         "format_version": FORMAT_VERSION,
         "name": run.name,
@@ -53,13 +57,27 @@ def new_report(run: Run, metrics: Report) -> Report:
     }
 
 
+def recipe_of(report: Report) -> Recipe | None:
+    with as_input_error("its recipe is damaged"):
+        return Recipe(**report["recipe"]) if report["recipe"] else None
+
+
+def about_of(report: Report) -> About:
+    known = {field.name for field in fields(About)}
+    about = {key: value for key, value in report["about"].items() if key in known}
+    about |= {key: tuple(about.get(key, ())) for key in ("notes", "problems")}
+    with suppress(InputError):  # the predictions are of use without their recipe
+        about["recipe"] = recipe_of(report)
+    return About(**about)
+
+
 def encode_report(report: Report) -> bytes:
     return json.dumps(report, indent=1, allow_nan=False).encode()
 
 
 def read_report(path: Path) -> Report:
     """The report in today's format, whichever it was written in."""
-    with explained(f"{path.name} is damaged"):
+    with as_input_error(f"{path.name} is damaged"):
         report = json.loads(path.read_bytes())
         if (version := report["format_version"]) > FORMAT_VERSION:
             raise NewerFormatError(

@@ -19,7 +19,7 @@ from platformdirs import user_data_path
 from mnist_express.artifacts.predictions_file import read_predictions
 from mnist_express.artifacts.report_file import Report, encode_report, read_report
 from mnist_express.artifacts.whole_file import Content, write_whole
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 from mnist_express.progress import Progress
 from mnist_express.run import Run
 
@@ -132,7 +132,7 @@ class Artifacts:
             except BaseException:
                 self.finish_commit(name)
                 raise
-            with explained(
+            with as_input_error(
                 f"{name} is stored, but a file of the earlier run is in the way. Close it "
                 "wherever it is open, and it is replaced when the run is next opened"
             ):
@@ -157,7 +157,7 @@ class Artifacts:
             self.finish_commit(name)
             self._check_not_in_use(name)
             self.path(name, "report").unlink(missing_ok=True)
-            with explained(f"{name} is removed, but one of its files is left"):
+            with as_input_error(f"{name} is removed, but one of its files is left"):
                 for path in self._files(name).values():
                     path.unlink()
             shutil.rmtree(self.cache(name), ignore_errors=True)
@@ -176,7 +176,7 @@ class Artifacts:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Be the only one to write to this folder, among all threads and processes."""
-        with self._explained(), self._lock("write.lock"):
+        with self._write_errors(), self._lock("write.lock"):
             yield
 
     @contextmanager
@@ -185,7 +185,7 @@ class Artifacts:
         # `progress` may wait for the caller's turn, which must come before the lock: whoever
         # has the turn may need this lock to finish.
         progress("Starting", 0)
-        with self._explained():
+        with self._write_errors():
             lock = self._lock(f"{check_name(name)}.train.lock")
             while True:
                 try:
@@ -203,7 +203,7 @@ class Artifacts:
         return FileLock(self.root / ".work" / file, is_singleton=True)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _write_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -236,5 +236,5 @@ class Artifacts:
 
     def _load(self, name: str) -> Run:
         report = self.report(name)
-        with explained(f"The predictions of {name} are missing or damaged"):
+        with as_input_error(f"The predictions of {name} are missing or damaged"):
             return read_predictions(self.path(name, "predictions"), name, report)

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from mnist_express.cli.terminal import complain, printable, quick_imports, session, wrong_call
-from mnist_express.errors import InputError, about
+from mnist_express.errors import InputError, prefix_error
 from mnist_express.recipe import PRESETS, SETTINGS, Recipe, choices, grid_from, run_name, slug
 from mnist_express.recipe import preset as preset_recipe
 
@@ -57,7 +57,7 @@ def with_recipe(command: Callable[..., None]) -> Callable[..., None]:
         option = Option(
             f"--{name.replace('_', '-')}",
             metavar="VALUE",
-            help=setting.metadata["about"] + takes,
+            help=setting.metadata["help"] + takes,
             rich_help_panel="Changes to the preset",
         )
         kind = Annotated[str | None, option]
@@ -173,10 +173,10 @@ def evaluate(
         from mnist_express.runs.catalog import load_model
         from mnist_express.runs.evaluate import evaluate
 
-        with about(path):
+        with prefix_error(path):
             files = open_files(path)
         reader = load_model(model, store, progress=progress)
-        with about(path):
+        with prefix_error(path):
             run = evaluate(files, reader, name or usual, path.resolve().name, progress)
         run = publish(run, store, derived=not name)
     _show(run, store, threshold)
@@ -209,7 +209,7 @@ def analyze(
         from mnist_express.publish import publish
 
         columns = Columns(true, predicted, id, probabilities)
-        with about(file):
+        with prefix_error(file):
             run = import_predictions(
                 read_file(file), name or usual, file.name, file.parent, progress, columns=columns
             )
@@ -342,7 +342,7 @@ def _show(run: "Run", store: "Artifacts", threshold: float = 0.5) -> None:
     with session(show_progress=False):
         for line in describe(run, store, threshold):
             print(printable(line))
-    for problem in run.about.get("problems", []):
+    for problem in run.about.problems:
         complain(problem)
-    if run.about.get("problems"):
+    if run.about.problems:
         raise typer.Exit(1)

@@ -17,7 +17,7 @@ from mnist_express.data.arrays import array_parts
 from mnist_express.data.datasets import holds_arrays, open_files
 from mnist_express.data.files import local_files, walk
 from mnist_express.data.formats.spreadsheet import as_text_cell
-from mnist_express.errors import InputError, about, explained
+from mnist_express.errors import InputError, as_input_error, prefix_error
 from mnist_express.progress import Progress
 from mnist_express.reading.batch import PageRead, read_all_pages
 from mnist_express.reading.model import Model
@@ -60,7 +60,7 @@ def write_tables(paths: list[Path], model: Model, form: str, out: Path, progress
     """As `predict`, and write the tables of all pages to an XLSX or CSV file."""
     from mnist_express.export import tables  # openpyxl is slow to import
 
-    with explained(f"{out} cannot be written"):
+    with as_input_error(f"{out} cannot be written"):
         out.parent.resolve(strict=True)
         if out.exists() and not (out.is_file() and tables.is_as_written(out)):
             raise InputError(f"{out} exists, and may hold your own work. Choose another name.")
@@ -71,7 +71,7 @@ def write_tables(paths: list[Path], model: Model, form: str, out: Path, progress
     if not sheets:
         raise InputError(f"No numbers were found, so {out} was not written.")
     as_bytes = tables.as_workbook if out.suffix.lower() == ".xlsx" else tables.as_csv
-    with explained(f"{out} cannot be written"):
+    with as_input_error(f"{out} cannot be written"):
         write_whole(out, as_bytes(sheets))
     doubtful = sum(sheet.doubtful for sheet in sheets)
     complain(f"Wrote {out}. Tables: {len(sheets):,}. Cells to check: {doubtful:,}.")
@@ -80,17 +80,17 @@ def write_tables(paths: list[Path], model: Model, form: str, out: Path, progress
 
 def write_submission(data: Path, model: Model, out: Path, progress: Progress) -> int:
     """Write Kaggle's ImageId,Label file for a file of pictures. Returns its number of rows."""
-    with explained(f"{out} cannot be opened"):
+    with as_input_error(f"{out} cannot be opened"):
         if out.is_file() and not b"ImageId,Label".startswith(out.read_bytes()[:13]):
             raise InputError(f"{out} exists and is no submission file. Choose another name.")
-    with about(data):
+    with prefix_error(data):
         X = _rows(data)
     lines = ["ImageId,Label"]
     for start in range(0, len(X), ROWS_AT_ONCE):
         progress("Predicting", start / len(X))
         digits = model.predict(X[start : start + ROWS_AT_ONCE])
         lines += [f"{row},{digit}" for row, digit in enumerate(digits, start + 1)]
-    with explained(f"{out} cannot be written"):
+    with as_input_error(f"{out} cannot be written"):
         write_whole(out, "\n".join([*lines, ""]).encode())
     return len(X)
 
@@ -114,7 +114,7 @@ def _pictures(path: Path) -> Iterable[_Picture]:
     """The pictures in a folder or a ZIP, or the file itself."""
     try:
         if path.is_dir():
-            with explained("cannot be opened"):
+            with as_input_error("cannot be opened"):
                 next(path.iterdir(), None)
         if not (files := local_files(path)):
             raise InputError("it holds no files")

@@ -9,13 +9,13 @@ import time
 import webbrowser
 from pathlib import Path
 
-from mnist_express.errors import explained
+from mnist_express.errors import as_input_error
 
 SCRIPT = Path(__file__).parents[1] / "ui" / "main.py"
 
 
 def serve(host: str, port: int, folder: Path | None, *, browser: bool, trust: bool) -> None:
-    with explained(f"Cannot listen on {host}, port {port}. Choose another --port or --host"):
+    with as_input_error(f"Cannot listen on {host}, port {port}. Choose another --port or --host"):
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         socket.create_server(address[:2], family=family).close()
     loopback = ipaddress.ip_address(address[0]).is_loopback

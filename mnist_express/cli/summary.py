@@ -1,10 +1,10 @@
 """A run's results, as a few lines of text."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
+from mnist_express.about import About
 from mnist_express.analysis.confusions import confusions
 from mnist_express.analysis.presence import digit_presence
 from mnist_express.analysis.report import chance_warning, counted
@@ -16,7 +16,7 @@ from mnist_express.run import KINDS_WITH_A_MODEL, Run
 def describe(run: Run, store: Artifacts, threshold: float = 0.5) -> Iterator[str]:
     scores, classes = summary(run).iloc[0], per_class(run)
     yield from filter(None, [chance_warning(run)])
-    yield f"{run.name}: {run.about['data']}"
+    yield f"{run.name}: {run.about.data}"
     yield from _search(run.about)
     yield _row(
         "Accuracy",
@@ -29,13 +29,13 @@ def describe(run: Run, store: Artifacts, threshold: float = 0.5) -> Iterator[str
         common = confusions(run).head(5).values
         yield _row("Confusions", ", ".join(f"{a} as {b} ({count})" for a, b, count, *_ in common))
     yield from _details(run, threshold)
-    yield from (_row("Note", note) for note in run.about.get("notes", []))
+    yield from (_row("Note", note) for note in run.about.notes)
     files = ["report", "picture", "matrix", *["model"] * (run.kind in KINDS_WITH_A_MODEL)]
     yield from (_row(file.capitalize(), store.path(run.name, file)) for file in files)
 
 
-def _search(about: dict[str, Any]) -> Iterator[str]:
-    if sweep := about.get("sweep"):
+def _search(about: About) -> Iterator[str]:
+    if sweep := about.sweep:
         table = pd.DataFrame(sweep["points"])
         table["winner"] = table.winner.map({True: "<- winner", False: ""})
         formats = {"accuracy": "{:.2%}", "spread": "{:.2%}", "ms_per_sample": "{:.4f}"}
@@ -48,15 +48,15 @@ def _search(about: dict[str, Any]) -> Iterator[str]:
 
 
 def _details(run: Run, threshold: float) -> Iterator[str]:
-    if folds := run.about.get("validation"):
+    if folds := run.about.validation:
         if folds["spread"] is not None:
             spread = f"standard deviation {folds['spread']:.2%}"
             yield _row("Folds", f"{folds['folds']:,}, mean {folds['mean']:.2%}, {spread}")
         if "test_accuracy" in folds:
             yield _row("Test part", f"{folds['test_accuracy']:.2%}")
-    if "best_epoch" in run.about:
-        yield _row("Epochs", f"{len(run.about['curves'])}, the best was {run.about['best_epoch']}")
-    if hierarchy := run.about.get("hierarchy"):
+    if run.about.curves:
+        yield _row("Epochs", f"{len(run.about.curves)}, the best was {run.about.best_epoch}")
+    if hierarchy := run.about.hierarchy:
         yield _row(
             "Families", "  ".join(" ".join(map(str, f)).join("{}") for f in hierarchy["families"])
         )
@@ -64,7 +64,7 @@ def _details(run: Run, threshold: float) -> Iterator[str]:
             yield _row(
                 row["model"].title(), f"family {row['family']:.2%}, digit {row['digit']:.2%}"
             )
-    if reading := run.about.get("reading"):
+    if reading := run.about.reading:
         yield _row("Statuses", ", ".join(f"{n:,} {s}" for s, n in reading["statuses"].items() if n))
     if reading and run.presence is not None:
         right = f"{reading['whole_right']:.2%} of {reading['pictures']:,} wholly right"

@@ -28,7 +28,7 @@ from mnist_express.data.pixels import (
     label_column,
     transposed,
 )
-from mnist_express.errors import InputError, about, explained
+from mnist_express.errors import InputError, as_input_error, prefix_error
 from mnist_express.preprocessing import SIDE, as_numbers
 
 MAX_ARRAY_FILES = 30  # a folder with more files is one of pictures
@@ -75,7 +75,7 @@ def array_parts(files: Files, notes: list[str] | None = None) -> list[Part]:
         if len(files) == 1:  # then the caller names it, and its name says nothing about parts
             _read("", files[name](), found)
         else:
-            with about(name):
+            with prefix_error(name):
                 _read(name, files[name](), found)
     if not found.pictures:
         if len(names) < len(files) or any(re.match(r"(.*/)?\d+/", name) for name in names):
@@ -217,7 +217,7 @@ def _canonical(part: Part, notes: list[str]) -> Part:
 def _digit_labels(y: np.ndarray) -> np.ndarray:
     """Digits, from numbers, texts, one-hot rows or QMNIST's rows."""
     if y.dtype.kind in "US":
-        with explained("the labels are no digits"):
+        with as_input_error("the labels are no digits"):
             y = y.astype(float)
     y = as_numbers(y)
     if y.ndim == 2 and y.size and 1 < y.shape[1] <= 10:

@@ -11,7 +11,7 @@ from mnist_express.data.files import Files, format_of, local_files
 from mnist_express.data.folders import labelled_pictures, picture_parts
 from mnist_express.data.formats.detection import Format, is_picture_name, is_table_name
 from mnist_express.data.naming import role_of, set_of
-from mnist_express.errors import InputError, about
+from mnist_express.errors import InputError, prefix_error
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.reading.finder.search import single_digit
 
@@ -39,7 +39,7 @@ def load_dataset(name: str, size: int | None = None, progress: Progress = silent
     elif name == "digits":
         data = _small_digits()
     else:
-        with about(name):
+        with prefix_error(name):
             data = _own(Path(name), progress)
     if size is None or size == len(data.y):
         return data

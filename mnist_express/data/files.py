@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from stat import S_ISREG
 
 from mnist_express.data.formats.detection import MAX_UNPACKED, Format, file_format, open_zip
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 
 Files = Mapping[str, Callable[[], bytes]]
 
@@ -36,7 +36,7 @@ def walk(path: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def read_file(path: Path) -> bytes:
-    with explained("cannot be opened"):
+    with as_input_error("cannot be opened"):
         if (size := path.stat().st_size) > MAX_UNPACKED:
             raise InputError(
                 f"{size / 1e9:.1f} GB is over the limit of {MAX_UNPACKED / 1e9:.0f} GB"
@@ -47,7 +47,7 @@ def read_file(path: Path) -> bytes:
 
 
 def format_of(path: Path) -> Format:
-    with explained("cannot be opened"):
+    with as_input_error("cannot be opened"):
         if not S_ISREG(path.stat().st_mode):
             raise InputError("not a file that can be read")
         with path.open("rb") as file:
@@ -78,7 +78,7 @@ def zip_files(content: bytes) -> Files:
         raise InputError(f"{len(members):,} files are over the limit of {MAX_FILES:,}")
 
     def read(member: zipfile.ZipInfo) -> bytes:
-        with explained("cannot be unpacked"), archive.open(member) as file:
+        with as_input_error("cannot be unpacked"), archive.open(member) as file:
             return file.read(member.file_size + 1)  # with no length, more than stated is unpacked
 
     named = {PurePosixPath(m.filename.replace("\\", "/")): m for m in members if not m.is_dir()}

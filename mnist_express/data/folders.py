@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from mnist_express.data.files import Files
 from mnist_express.data.formats.detection import is_picture_name
 from mnist_express.data.naming import split_of, train_and_test
-from mnist_express.errors import InputError, about
+from mnist_express.errors import InputError, prefix_error
 
 SIGNS = ".,-/:"
 BLANK = "blank"  # the subfolder of pictures with nothing written, whose label is ""
@@ -73,7 +73,7 @@ def _label_list(files: Files, deepest: int | None = None) -> str | None:
 
 
 def _listed(files: Files, listing: str, problems: list[str]) -> Iterator[tuple[str, str]]:
-    with about(listing):
+    with prefix_error(listing):
         labels = _read_list(files[listing]())
     folder = listing[: listing.rfind("/") + 1]
     for name in files:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from mnist_express.data.files import Files
 from mnist_express.data.formats.detection import is_picture_name
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 
 Cells = list[list[str | None]]  # a number, "" for an empty cell, and None for one of words
 
@@ -27,7 +27,7 @@ def read_cells(content: bytes) -> Cells:
 
     text = re.sub(r"\Asep=.\r?\n|\x1a", "", decoded(content))
     separator = next((mark for mark in "\t;|" if mark in text), ",")  # a comma may be a decimal
-    with explained("not a CSV file"):
+    with as_input_error("not a CSV file"):
         rows = list(filter(None, csv.reader(io.StringIO(text, newline=None), delimiter=separator)))
     cells = [[_label(cell) for cell in row] for row in rows]
     for _ in range(2):  # the rows, and then the columns

@@ -34,7 +34,7 @@ class Lessons(NamedTuple):
         """Changes whenever the lessons do."""
         return hash((self.pictures.tobytes(), self.labels.tobytes()))
 
-    def sway(
+    def adjust(
         self, probabilities: np.ndarray, oddness: np.ndarray, distances: np.ndarray
     ) -> np.ndarray:
         """New probabilities for queries with this `oddness`, at `distances (n, m)` from lessons."""

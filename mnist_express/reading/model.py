@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from mnist_express.estimators.calibration import FLOOR, floored
 from mnist_express.estimators.classifier import Assessment
+from mnist_express.estimators.network import NetworkClassifier
 from mnist_express.preprocessing import SIDE, to_digits
 from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.network import DIGITS, OTHER
@@ -76,7 +77,7 @@ class Model:
             kinds[:, 0] /= np.exp(STRANGENESS_WEIGHT * oddness)
         kinds[self._to_lessons(Z).min(axis=1, initial=np.inf) < TAUGHT, 1:] = FLOOR
         kinds /= kinds.sum(axis=1, keepdims=True)
-        digits = self._swayed(digits, Z, assessment)
+        digits = self._with_lessons(digits, Z, assessment)
         classes = np.c_[digits * kinds[:, :1], kinds[:, 1:]]
         return dict(zip(characters, map(Opinion, digits, classes), strict=True))
 
@@ -101,10 +102,19 @@ class Model:
             X = step.transform(X)
         return X
 
+    def features(self, X: np.ndarray) -> np.ndarray:
+        """What canonical digits are classified from: `embed`, or a network's last hidden layer."""
+        Z, classifier = self.embed(X), getattr(self.classifier, "flat_", self.classifier)
+        return classifier.last_hidden_layer(Z) if isinstance(classifier, NetworkClassifier) else Z
+
+    def distances_to_training_set(self, X: np.ndarray) -> np.ndarray:
+        """Distances `(n, k)` from canonical digits to their nearest training samples, ascending."""
+        return self._knn.assess(self.embed(X)).distances
+
     def assess(self, Z: np.ndarray) -> Assessment:
         """Assess embedded digits, with a probability for each of the ten and the lessons' say."""
         assessment = self._assess_untaught(Z)
-        probabilities = self._swayed(assessment.probabilities, Z, assessment)
+        probabilities = self._with_lessons(assessment.probabilities, Z, assessment)
         return assessment._replace(probabilities=probabilities)
 
     def neighbors(self, picture: np.ndarray) -> list[Neighbor]:
@@ -148,10 +158,12 @@ class Model:
         probabilities = all_ten(assessment.probabilities, self.classifier.classes_)
         return assessment._replace(probabilities=probabilities)
 
-    def _swayed(self, probabilities: np.ndarray, Z: np.ndarray, own: Assessment) -> np.ndarray:
+    def _with_lessons(
+        self, probabilities: np.ndarray, Z: np.ndarray, own: Assessment
+    ) -> np.ndarray:
         if not len(self.lessons.labels):
             return probabilities
-        return self.lessons.sway(probabilities, own.distance, self._to_lessons(Z))
+        return self.lessons.adjust(probabilities, own.distance, self._to_lessons(Z))
 
     def _strangeness(self, Z: np.ndarray, assessment: Assessment) -> np.ndarray:
         distance = np.minimum(assessment.distance, self._to_lessons(Z).min(axis=1, initial=np.inf))

@@ -10,8 +10,8 @@ from mnist_express.artifacts.data_hash import dataset_hash
 from mnist_express.artifacts.manage import clear_preset_name
 from mnist_express.artifacts.migrations import untouched_since
 from mnist_express.artifacts.model_file import UnusableModelError, open_model
-from mnist_express.artifacts.report_file import NewerFormatError, Report
-from mnist_express.errors import InputError, explained
+from mnist_express.artifacts.report_file import NewerFormatError, Report, about_of
+from mnist_express.errors import InputError, as_input_error
 from mnist_express.progress import Progress, silent
 from mnist_express.reading.model import Model
 from mnist_express.recipe import BUILT_IN_DATA, PRESETS, Recipe
@@ -100,7 +100,7 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
                 log.warning("There is no model %s yet. Training it, once.", name)
             train(PRESETS[name], name, store, progress)
         else:
-            with explained(f"The model {name} {reason}, and its recipe is damaged"):
+            with as_input_error(f"The model {name} {reason}, and its recipe is damaged"):
                 recipe = Recipe(**report["recipe"])
             if fate := _fate_of_data(recipe.dataset, report):
                 raise InputError(
@@ -111,7 +111,7 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
             if report["data_hash"] is None:  # so that the rebuild is known as the same work
                 store.amend(name, data_hash=dataset_hash(recipe.dataset))
             log.warning("The model %s %s. Rebuilding it and scoring it again.", name, reason)
-            train(recipe, name, store, progress, kind=report["kind"], about=report["about"])
+            train(recipe, name, store, progress, kind=report["kind"], sweep=about_of(report).sweep)
         return _open(store, name)
 
 

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from mnist_express.about import About, ReadingScores
 from mnist_express.data.arrays import Part, array_parts, labelled_parts
 from mnist_express.data.files import Files
 from mnist_express.data.folders import BLANK, SIGNS, labelled_pictures, picture_parts
@@ -46,11 +47,10 @@ def evaluate(files: Files, model: Model, name: str, title: str, progress: Progre
     run = _score(files, model, name, progress)
     if len(model.lessons.labels) and _holds_a_lesson(run, model):
         run = _score(files, model.taught([], []), name, progress)
-        run.about["notes"] += ["Taught samples were left out, since some are among those scored."]
+        run = run.with_notes("Taught samples were left out, since some are among those scored.")
     elif len(model.lessons.labels):
-        run.about["notes"] += [f"The model had {len(model.lessons.labels):,} taught samples."]
-    run.about.update(data=title, model=model.name, model_id=model.run_id)
-    return run
+        run = run.with_notes(f"The model had {len(model.lessons.labels):,} taught samples.")
+    return run.with_about(data=title, model=model.name, model_id=model.run_id)
 
 
 def _holds_a_lesson(run: Run, model: Model) -> bool:
@@ -70,8 +70,7 @@ def _score(files: Files, model: Model, name: str, progress: Progress) -> Run:
         parts = len(folders := picture_parts(files, notes))
         run = _score_pictures(folders[-1], model, name, progress)
     notes += ["Only the test part was scored."] * (parts > 1)
-    run.about["notes"] = notes + run.about.get("notes", [])
-    return run
+    return run.with_about(notes=(*notes, *run.about.notes))
 
 
 def _score_arrays(part: Part, model: Model, name: str, progress: Progress) -> Run:
@@ -81,7 +80,9 @@ def _score_arrays(part: Part, model: Model, name: str, progress: Progress) -> Ru
         progress("Predicting", first / len(X))
         rows = slice(first, first + ROWS_AT_ONCE)
         probabilities[rows] = model.predict_proba(X[rows])
-    run = digit_run(name, "evaluate", X, y, probabilities, predict_seconds=perf_counter() - start)
+    run = digit_run(
+        name, "evaluate", X, y, probabilities, About(predict_seconds=perf_counter() - start)
+    )
     return replace(run, ids=part.ids)
 
 
@@ -91,12 +92,12 @@ def _score_pictures(files: Files, model: Model, name: str, progress: Progress) -
     pictures = list((_cells if sheets else _numbers)(files, model, problems, progress))
     if not pictures:
         raise InputError("; ".join(["no picture could be read", *problems[:3]]))
-    about = {
-        "reading": _reading_scores(pictures),
-        "notes": [CELL_NOTE] * sheets + _insertion_notes(pictures),
-        "problems": problems,
-        "predict_seconds": perf_counter() - start,
-    }
+    about = About(
+        reading=_reading_scores(pictures),
+        notes=tuple([CELL_NOTE] * sheets + _insertion_notes(pictures)),
+        problems=tuple(problems),
+        predict_seconds=perf_counter() - start,
+    )
     return _picture_run(name, pictures, about)
 
 
@@ -153,7 +154,7 @@ def _found(reading: Reading) -> np.ndarray:
     return 1 - np.prod(1 - np.reshape(shares, (-1, 10)), axis=0)
 
 
-def _reading_scores(pictures: list[_Picture]) -> dict[str, Any]:
+def _reading_scores(pictures: list[_Picture]) -> ReadingScores:
     statuses = Counter(picture.status for picture in pictures)
     alignments = [picture.alignment for picture in pictures]
     written = sum(sample.true != BLANK for own in alignments for sample in own.samples)
@@ -175,7 +176,7 @@ def _insertion_notes(pictures: list[_Picture]) -> list[str]:
     ] * bool(count)
 
 
-def _picture_run(name: str, pictures: list[_Picture], about: dict[str, Any]) -> Run:
+def _picture_run(name: str, pictures: list[_Picture], about: About) -> Run:
     """A run with a sample for each true character, and one for each blank picture."""
     samples = [sample for picture in pictures for sample in picture.alignment.samples]
     used = {character for sample in samples for character in (sample.true, sample.predicted)}

@@ -9,7 +9,7 @@ from mnist_express.reading.pictures.decode import Picture
 from mnist_express.reading.result import BY_DOUBT, Digit, Reading
 from mnist_express.ui import markup, session
 from mnist_express.ui.markup import percent
-from mnist_express.ui.widgets import clickable, explaining, remembered_choice
+from mnist_express.ui.widgets import clickable, remembered_choice, show_input_errors
 
 SIGN_NAMES = {".": "point", ",": "comma", "-": "minus sign", "/": "slash", ":": "colon"}
 CLOSE = 0.03  # a second guess that is this likely is worth naming
@@ -97,7 +97,7 @@ def teach_control(reading: Reading) -> None:
 
     def teach() -> None:  # it must show nothing: in a fragment, that would overwrite the page's top
         label, state.teach = state.teach, None
-        with explaining(lambda message: state.update(taught=message)):
+        with show_input_errors(lambda message: state.update(taught=message)):
             if label is not None:
                 samples = session.samples()
                 name = samples.add(digit.ink, label)

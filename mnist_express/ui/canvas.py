@@ -57,7 +57,7 @@ class Drawing:
         return None if self.example is None else int(_test_set()[1][self.example])
 
 
-def quicken() -> None:
+def install_canvas_script() -> None:
     script = Path(__file__).with_suffix(".js").read_text("utf-8")
     with st.container(key="unseen"):
         st.components.v2.component("canvas_helper", js=script)()

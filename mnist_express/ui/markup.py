@@ -23,9 +23,9 @@ def plain(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
 
 
-def percent(share: float, digits: int = 1) -> str:
+def percent(share: float | None, digits: int = 1) -> str:
     """A share that is not quite all or nothing is never rounded to either."""
-    if pd.isna(share):
+    if share is None or pd.isna(share):
         return DASH
     step = 10**-digits
     if 0 < 100 * share < step / 2:

@@ -40,9 +40,9 @@ def show() -> None:
     }
     page = st.navigation(pages, position="top")
     from mnist_express.ui.markup import plain  # after the frame is up: these imports are slow
-    from mnist_express.ui.widgets import explaining
+    from mnist_express.ui.widgets import show_input_errors
 
     if notice := st.session_state.pop("notice", None):
         st.toast(plain(notice), duration="long")
-    with explaining():
+    with show_input_errors():
         page.run()

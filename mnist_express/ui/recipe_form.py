@@ -50,7 +50,7 @@ def recipe_form(preset: str) -> Recipe:
 def _control(preset: str, name: str, label: str) -> Any:
     value, facts = getattr(PRESETS[preset], name), SETTINGS[name].metadata
     allowed = facts["allowed"]
-    shared = {"key": f"{preset}_{name}", "help": facts["about"], "persist_state": "session"}
+    shared = {"key": f"{preset}_{name}", "help": facts["help"], "persist_state": "session"}
     if name == "dataset":
         typed = st.selectbox(
             label,

@@ -80,7 +80,7 @@ def own_model(run: Run) -> Model | None:
         if run.kind in KINDS_WITH_A_MODEL:
             return model(run.name)
         for name, report in visible_reports()[0].items():
-            if report["id"] == run.about.get("model_id"):
+            if report["id"] == run.about.model_id:
                 return model(name)
     return None
 

@@ -1,12 +1,11 @@
 """What a run's training left to look at: a sweep, folds, a network's curves, a family tree."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import streamlit as st
 from scipy.cluster.hierarchy import dendrogram
 
+from mnist_express.about import Hierarchy, Sweep, Validation
 from mnist_express.run import Run
 from mnist_express.ui import charts, markup
 from mnist_express.ui.charts import category, layer, number, series
@@ -15,20 +14,25 @@ from mnist_express.ui.widgets import table
 
 
 def show_training(run: Run) -> None:
-    views = {"sweep": _sweep, "validation": _folds, "curves": _curves, "hierarchy": _hierarchy}
-    for key, view in views.items():
-        if key in run.about:
-            view(run.about)
+    about = run.about
+    if about.sweep:
+        _sweep(about.sweep)
+    if about.validation:
+        _folds(about.validation)
+    if about.curves:
+        _curves(about.curves, about.best_epoch)
+    if about.hierarchy:
+        _hierarchy(about.hierarchy)
 
 
-def _sweep(about: dict[str, Any]) -> None:
+def _sweep(sweep: Sweep) -> None:
     st.subheader("The sweep", anchor=False)
     st.caption(
-        f"Accuracy over {about['sweep']['folds']} folds of the training part. Only the winner met "
+        f"Accuracy over {sweep['folds']} folds of the training part. Only the winner met "
         "the test part. One search answers every k, so those points share their time."
     )
-    points, settings = pd.DataFrame(about["sweep"]["points"]), about["sweep"]["settings"]
-    names = [", ".join(f"{s} {point[s]}" for s in settings) for point in about["sweep"]["points"]]
+    points, settings = pd.DataFrame(sweep["points"]), sweep["settings"]
+    names = [", ".join(f"{s} {point[s]}" for s in settings) for point in sweep["points"]]
     dots = points.assign(settings=names, role=np.where(points.winner, "winner", "others"))
     axes = {
         "x": number("ms_per_sample", "Prediction time, ms a sample"),
@@ -52,8 +56,7 @@ def _sweep(about: dict[str, Any]) -> None:
         table(points.sort_values("accuracy", ascending=False, kind="stable"), "sweep", rows=8)
 
 
-def _folds(about: dict[str, Any]) -> None:
-    folds = about["validation"]
+def _folds(folds: Validation) -> None:
     st.subheader("The folds", anchor=False)
     numbers = {"Folds": f"{folds['folds']:,}", "Mean accuracy": percent(folds["mean"], 2)}
     numbers["Spread"] = percent(folds["spread"], 2)
@@ -68,12 +71,10 @@ def _folds(about: dict[str, Any]) -> None:
         )
 
 
-def _curves(about: dict[str, Any]) -> None:
+def _curves(epochs: list[dict[str, float]], best_epoch: int | None) -> None:
     st.subheader("The network, epoch by epoch", anchor=False)
-    st.caption(
-        f"The weights of epoch {about['best_epoch']} were kept: its validation loss was lowest."
-    )
-    curves, best = pd.DataFrame(about["curves"]), pd.DataFrame({"epoch": [about["best_epoch"]]})
+    st.caption(f"The weights of epoch {best_epoch} were kept: its validation loss was lowest.")
+    curves, best = pd.DataFrame(epochs), pd.DataFrame({"epoch": [best_epoch]})
     titles = {"loss": ("Cross-entropy", ""), "accuracy": ("Accuracy", "%")}
     for column, (what, (title, form)) in zip(st.columns(2), titles.items(), strict=True):
         parts = {f"train_{what}": "training", f"validation_{what}": "validation"}
@@ -88,8 +89,7 @@ def _curves(about: dict[str, Any]) -> None:
             )
 
 
-def _hierarchy(about: dict[str, Any]) -> None:
-    hierarchy = about["hierarchy"]
+def _hierarchy(hierarchy: Hierarchy) -> None:
     st.subheader("Families of digits", anchor=False)
     families = [" ".join(map(str, family)) for family in hierarchy["families"]]
     st.caption(f"Digits that were confused on validation data join early: {' | '.join(families)}")

@@ -40,7 +40,7 @@ export default ({ data, parentElement, setTriggerValue }) => {
 
 
 @contextmanager
-def explaining(show: Callable[[str], object] = st.error) -> Iterator[None]:
+def show_input_errors(show: Callable[[str], object] = st.error) -> Iterator[None]:
     """Show an `InputError` as its message, in place of the rest of the block."""
     try:
         yield
@@ -50,7 +50,7 @@ def explaining(show: Callable[[str], object] = st.error) -> Iterator[None]:
 
 def fragment(part: Callable[..., None]) -> Callable[..., None]:
     """A part of a page that reruns alone. It catches its own errors, before Streamlit does."""
-    return st.fragment(explaining(st.info)(part))
+    return st.fragment(show_input_errors(st.info)(part))
 
 
 def clickable(html: str, key: str, on_click: Callable[[str], None]) -> None:
@@ -103,11 +103,11 @@ def run_page(question: str) -> Run:
 
 
 def provenance(run: Run) -> str:
-    model = f" of {run.about['model']}" if "model" in run.about else ""
-    facts = f"{run.name} is {KINDS[run.kind]}{model}. Data: {run.about['data']}, "
-    unread = len(run.about.get("problems", []))
+    model = f" of {run.about.model}" if run.about.model else ""
+    facts = f"{run.name} is {KINDS[run.kind]}{model}. Data: {run.about.data}, "
+    unread = len(run.about.problems)
     notes = [
-        *run.about.get("notes", []),
+        *run.about.notes,
         *[f"{counted(unread, 'file')} could not be read."] * bool(unread),
     ]
     return " ".join([f"{facts}{counted(len(run), 'sample')}.", *notes])
@@ -153,7 +153,7 @@ def gallery(
         return
     if run.pictures is None:
         table(samples, key, rows=10)
-        with explaining(st.info):
+        with show_input_errors(st.info):
             run.pictures_of(0)
         return
     state, pages = st.session_state, -(-len(samples) // size)

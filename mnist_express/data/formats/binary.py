@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
@@ -28,13 +28,13 @@ def read_npy(content: bytes) -> np.ndarray:
 
 def read_npz(content: bytes) -> dict[str, Callable[[], np.ndarray]]:
     """A reader for each array, so that those which are not needed may hold anything."""
-    with explained("not a readable NPZ file"):
+    with as_input_error("not a readable NPZ file"):
         file = np.load(io.BytesIO(content), allow_pickle=False)
     return {name: partial(_without_pickle, "NPZ", partial(file.get, name)) for name in file}
 
 
 def _without_pickle(form: str, load: Callable[[], object]) -> np.ndarray:
-    with explained(f"not a readable {form} file"):
+    with as_input_error(f"not a readable {form} file"):
         try:
             return np.asarray(load())
         except ValueError as error:

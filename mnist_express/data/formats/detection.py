@@ -7,7 +7,7 @@ import zipfile
 from enum import StrEnum
 from typing import IO
 
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 
 MAX_UNPACKED = 1_000_000_000  # bytes, of a ZIP, an NPZ or a gzipped file
 
@@ -74,7 +74,7 @@ def file_format(file: IO[bytes]) -> Format:
     head = file.read(_HEAD)
     if gzipped := head.startswith(_GZIP):
         file.seek(0)
-        with explained("damaged or cut off"):
+        with as_input_error("damaged or cut off"):
             head = gzip.GzipFile(fileobj=file, mode="rb").read(_HEAD)
     matches = (form for form, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
     form = next(matches, Format.TEXT)
@@ -89,7 +89,7 @@ def identified(content: bytes) -> tuple[Format, bytes]:
     if form not in ARRAYS + TABLES or not content.startswith(_GZIP):
         return form, content
     unpacked = io.BytesIO()
-    with explained("damaged or cut off"), gzip.open(io.BytesIO(content)) as file:
+    with as_input_error("damaged or cut off"), gzip.open(io.BytesIO(content)) as file:
         while unpacked.write(file.read(1 << 20)):
             _check_unpacked(unpacked.tell())
     return form, unpacked.getvalue()
@@ -109,7 +109,7 @@ def is_table_name(name: str) -> bool:
 
 
 def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
-    with explained("not a readable ZIP file"):
+    with as_input_error("not a readable ZIP file"):
         archive = zipfile.ZipFile(file)
     _check_unpacked(sum(member.file_size for member in archive.infolist()))
     return archive

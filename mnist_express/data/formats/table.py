@@ -17,7 +17,7 @@ from mnist_express.data.formats import detection
 from mnist_express.data.formats.delimited import SEPARATORS, Delimited, find_table
 from mnist_express.data.formats.detection import TABLES, Format, identified, wrong_format
 from mnist_express.data.formats.workbook import sheets_as_csv
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5000
@@ -145,7 +145,7 @@ class Table:
         return self.names[column] or f"column {column + 1}"
 
     def _as_text(self, column: int) -> pa.ChunkedArray:
-        with explained(f"{self._called(column)} holds neither numbers nor text"):
+        with as_input_error(f"{self._called(column)} holds neither numbers nor text"):
             return self._table.column(column).cast(pa.string())
 
 
@@ -187,7 +187,7 @@ def _is_row(cells: list[str]) -> bool:
 def _read_parquet(content: bytes) -> pa.Table:
     from pyarrow.parquet import ParquetFile  # slow to import
 
-    with explained("not a readable Parquet file"):
+    with as_input_error("not a readable Parquet file"):
         file = ParquetFile(pa.scalar(content, pa.large_binary()).as_buffer())
         rows, columns = file.metadata.num_rows, file.metadata.num_columns
         _check_rows(rows)

@@ -4,7 +4,7 @@ import csv
 import io
 import warnings
 
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 
 MAX_CELLS = 10_000_000  # a workbook reads a hundred times slower than a CSV file
 
@@ -13,7 +13,7 @@ def sheets_as_csv(content: bytes) -> dict[str, str]:
     """Each visible sheet by its title. A row's number is its line's."""
     from openpyxl import load_workbook  # slow to import
 
-    with explained("not a readable Excel workbook"), warnings.catch_warnings(action="ignore"):
+    with as_input_error("not a readable Excel workbook"), warnings.catch_warnings(action="ignore"):
         book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         texts = {}
         for sheet in book.worksheets:

@@ -16,7 +16,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-from mnist_express.errors import InputError, explained
+from mnist_express.errors import InputError, as_input_error
 from mnist_express.preprocessing import PIXELS, SIDE, as_numbers, to_bytes
 
 register_heif_opener()
@@ -65,7 +65,7 @@ def pages_of(source: Source) -> list[Callable[[], Picture]]:
     content = _content(source)
     if isinstance(content, Image.Image):
         return [partial(_picture, partial(_upright, content))]
-    with explained("cannot be opened"), _binary(content) as file:
+    with as_input_error("cannot be opened"), _binary(content) as file:
         is_pdf = file.read(32).lstrip().startswith(b"%PDF-")
     if is_pdf:
         from mnist_express.reading.pictures import (
@@ -89,7 +89,7 @@ def _content(source: Source) -> Path | bytes | Image.Image:
     if isinstance(source, Image.Image):
         return source
     if isinstance(source, str | os.PathLike):
-        with explained("cannot be opened"):
+        with as_input_error("cannot be opened"):
             if (path := Path(source)).exists() and not path.is_file():
                 raise InputError(
                     "a folder, not a picture" if path.is_dir() else "not a regular file"
@@ -97,7 +97,7 @@ def _content(source: Source) -> Path | bytes | Image.Image:
             _check_length(path.stat().st_size)
         return path
     if hasattr(source, "read"):
-        with explained("cannot be read as bytes"):
+        with as_input_error("cannot be read as bytes"):
             source = bytes(source.read(MAX_BYTES + 1))
     if isinstance(source, bytes | bytearray):
         _check_length(len(source))
@@ -124,7 +124,7 @@ def _binary(content: Path | bytes) -> IO[bytes]:
 
 @contextmanager
 def _opened(content: Path | bytes) -> Iterator[Image.Image]:
-    with explained("damaged or cut off"), _binary(content) as file:
+    with as_input_error("damaged or cut off"), _binary(content) as file:
         try:
             yield Image.open(file, formats=FORMATS)
         except UnidentifiedImageError:
@@ -156,7 +156,7 @@ def _upright(
     image: Image.Image, most: int, size: tuple[int, int] | None = None
 ) -> tuple[np.ndarray, tuple[int, int]]:
     """Upright pixels, at `most` so many, and the size of the upright original."""
-    with explained("damaged or cut off"):
+    with as_input_error("damaged or cut off"):
         size = size or _checked_size(image)
         before = image.size
         image.load()  # a TIFF turns itself upright here

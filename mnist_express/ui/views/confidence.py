@@ -19,7 +19,7 @@ from mnist_express.ui import charts, session
 from mnist_express.ui.charts import layer, number, series
 from mnist_express.ui.markup import percent
 from mnist_express.ui.session import analysed
-from mnist_express.ui.widgets import download, explaining, fragment, gallery, lead, run_page
+from mnist_express.ui.widgets import download, fragment, gallery, lead, run_page, show_input_errors
 
 run = run_page("Can I trust its confidence?")
 
@@ -63,7 +63,7 @@ def refusing() -> None:
         gallery(run, cell_samples(run).head(int(kept.errors)), "confident")
 
 
-with explaining(st.info):
+with show_input_errors(st.info):
     gap = analysed(calibration_error, run)
     lead(
         analysed(confidence_verdict, run),
@@ -73,7 +73,7 @@ with explaining(st.info):
     refusing()
 
 st.subheader("Is this data like MNIST?", anchor=False)
-with explaining(st.info):
+with show_input_errors(st.info):
     run.pictures_of(0)
     distances = analysed(neighbor_distances, run, session.model())
     unusual = distances[distances.data == "this run"].unusual.mean()

@@ -9,7 +9,7 @@ import streamlit as st
 from mnist_express.data.datasets import open_files
 from mnist_express.data.files import Files, uploaded_files
 from mnist_express.data.predictions.columns import Columns, UnclearColumns
-from mnist_express.errors import about
+from mnist_express.errors import prefix_error
 from mnist_express.import_predictions import import_predictions
 from mnist_express.progress import Progress
 from mnist_express.recipe import parse, slug
@@ -19,7 +19,7 @@ from mnist_express.ui import answer, session
 from mnist_express.ui.jobs import Job
 from mnist_express.ui.markup import plain
 from mnist_express.ui.navigation import page_file
-from mnist_express.ui.widgets import explaining
+from mnist_express.ui.widgets import show_input_errors
 
 
 def chosen_columns(file_id: str) -> Columns:
@@ -44,15 +44,15 @@ def chosen_columns(file_id: str) -> Columns:
 
 
 def make_run(title: str, work: Callable[[Progress], Run], file_id: str = "") -> None:
-    with explaining():
-        with about(title):
+    with show_input_errors():
+        with prefix_error(title):
             try:
                 run = Job(work).result("Working")
             except UnclearColumns as unclear:
                 st.session_state[f"headings_{file_id}"] = list(filter(None, unclear.headings))
                 st.rerun()
         run = session.keep(run)
-        if not (problems := run.about.get("problems")):
+        if not (problems := run.about.problems):
             st.switch_page(page_file("errors"), query_params={"run": run.name})
         lines = "".join(f"\n- {plain(problem)}" for problem in problems[:20])
         st.warning(f"{len(problems):,} files could not be read. The others were scored.\n{lines}")

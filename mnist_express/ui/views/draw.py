@@ -6,15 +6,15 @@ from mnist_express.reading.finder.search import find_writing
 from mnist_express.reading.pictures.decode import decode
 from mnist_express.reading.result import BLANK
 from mnist_express.ui import answer, session
-from mnist_express.ui.canvas import canvas, quicken
-from mnist_express.ui.widgets import explaining, fragment
+from mnist_express.ui.canvas import canvas, install_canvas_script
+from mnist_express.ui.widgets import fragment, show_input_errors
 
 title, choice = st.columns([3, 1], vertical_alignment="bottom")
 title.title("Draw a digit, or a whole number", anchor=False)
 with choice:
     name = answer.choose_model()
 session.model(name)
-quicken()
+install_canvas_script()
 
 
 @fragment
@@ -22,7 +22,7 @@ def drawing_and_answer() -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         drawing = canvas()
-    with right, explaining():
+    with right, show_input_errors():
         model, reading = answer.taught_model(name), BLANK
         if image := drawing.picture():
             picture = decode(image)

@@ -5,13 +5,13 @@ import streamlit as st
 from mnist_express.analysis.label_issues import suspect_labels
 from mnist_express.analysis.report import counted
 from mnist_express.ui.session import analysed
-from mnist_express.ui.widgets import explaining, gallery, lead, run_page
+from mnist_express.ui.widgets import gallery, lead, run_page, show_input_errors
 
 SUSPECTS = 200
 STRONG = 0.9
 
 run = run_page("Are the labels wrong?")
-with explaining(st.info):
+with show_input_errors(st.info):
     suspects = analysed(suspect_labels, run, SUSPECTS)
     strong = int((suspects.suspicion >= STRONG).sum())
     how_many = (

@@ -11,7 +11,7 @@ from mnist_express.run import Run
 from mnist_express.ui import charts, markup, session
 from mnist_express.ui.charts import layer, number
 from mnist_express.ui.markup import percent, plain
-from mnist_express.ui.widgets import download, explaining, fragment, gallery, lead, run_page
+from mnist_express.ui.widgets import download, fragment, gallery, lead, run_page, show_input_errors
 
 
 def map_of(run: Run, model: Model, method: str) -> pd.DataFrame:
@@ -89,7 +89,7 @@ def map_and_selection(run: Run, model: Model) -> None:
 
 
 run = run_page("What does the model see?")
-with explaining(st.info):
+with show_input_errors(st.info):
     run.pictures_of(0)
     model = session.own_model(run)
     if model is None:

@@ -14,7 +14,7 @@ from mnist_express.reading.result import Cell, Reading
 from mnist_express.ui import answer, checking, markup, session
 from mnist_express.ui.documents import Documents, Opened, PageKey, Place
 from mnist_express.ui.markup import plain
-from mnist_express.ui.widgets import explaining, table
+from mnist_express.ui.widgets import show_input_errors, table
 
 DOUBTFUL_FIRST = ["error", "not_a_digit", "blank", "unsure", "ok"]
 
@@ -24,7 +24,7 @@ documents: Documents = state.setdefault("documents", Documents())
 
 def add(uploads: list[UploadedFile]) -> None:
     """Move uploads out of their widget, which would forget them on another page."""
-    with explaining(lambda message: state.update(refused=message)):
+    with show_input_errors(lambda message: state.update(refused=message)):
         for upload in uploads:
             documents.add(upload.file_id, upload.name, upload.getvalue())
     if uploads:
@@ -88,7 +88,7 @@ def check(key: PageKey, picture: Picture, reading: Reading) -> Cell | None:
         marks, state.checking = reading.of_cell(cell).digits, True
         documents.correct(place, text)
         if state.get("teach_corrections") and len(marks) == len(text):
-            with explaining(lambda message: state.update(refused=message)):
+            with show_input_errors(lambda message: state.update(refused=message)):
                 for mark, typed in zip(marks, text, strict=True):
                     if typed in "0123456789" and typed != mark.character:
                         session.samples().add(mark.ink, int(typed))

@@ -10,7 +10,7 @@ from mnist_express.run import Run
 from mnist_express.ui import charts, markup, session
 from mnist_express.ui.charts import layer, number, series
 from mnist_express.ui.markup import percent
-from mnist_express.ui.widgets import download, explaining, fragment, lead, run_page
+from mnist_express.ui.widgets import download, fragment, lead, run_page, show_input_errors
 
 WAYS = {True: "normalised, as drawings are", False: "straight into the model"}
 
@@ -62,7 +62,7 @@ def measured(run: Run) -> pd.DataFrame:
 
 
 run = run_page("What breaks it?")
-with explaining(st.info):
+with show_input_errors(st.info):
     results = measured(run)
     worst, raw = (
         own.loc[own.error_rate.idxmax()] for _, own in results.groupby(~results.normalised)

@@ -13,7 +13,7 @@ from mnist_express.recipe import PRESETS
 from mnist_express.ui.access import is_owner, visible_reports
 from mnist_express.ui.markup import plain
 from mnist_express.ui.navigation import page_file
-from mnist_express.ui.widgets import explaining, lead, table
+from mnist_express.ui.widgets import lead, show_input_errors, table
 
 state, store = st.session_state, Artifacts()
 changes: list[tuple[str, Callable[[], None]]] = state.setdefault("run_changes", [])  # to undo
@@ -28,14 +28,14 @@ def move(name: str, new_name: str) -> None:
     state.managed_run = new_name
 
 
-@explaining(refuse)
+@show_input_errors(refuse)
 def on_rename(name: str) -> None:
     if (new_name := state[f"new_name_{name}"].strip()) != name and store.has(name):
         move(name, new_name)
         changes.append((f"Renamed {name} to {new_name}.", partial(move, new_name, name)))
 
 
-@explaining(refuse)
+@show_input_errors(refuse)
 def on_remove(name: str) -> None:
     if store.has(name):  # not after a double click
         with store.writing():
@@ -45,12 +45,12 @@ def on_remove(name: str) -> None:
     state.managed_run = None
 
 
-@explaining(refuse)
+@show_input_errors(refuse)
 def on_share(name: str, shared: bool) -> None:
     share(store, name, shared=shared)
 
 
-@explaining(refuse)
+@show_input_errors(refuse)
 def on_undo(count: int) -> None:
     if len(changes) == count:
         changes[-1][1]()

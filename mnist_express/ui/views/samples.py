@@ -4,10 +4,10 @@ import streamlit as st
 
 from mnist_express.analysis.report import counted
 from mnist_express.data.files import uploaded_files
-from mnist_express.errors import about
+from mnist_express.errors import prefix_error
 from mnist_express.ui import markup, session
 from mnist_express.ui.markup import plain
-from mnist_express.ui.widgets import clickable, explaining, lead
+from mnist_express.ui.widgets import clickable, lead, show_input_errors
 
 PAGE = 120
 
@@ -19,25 +19,25 @@ listing = st.container()
 with st.form("import", clear_on_submit=True, width=560):
     upload = st.file_uploader("Import a ZIP with a subfolder for each digit")
     if st.form_submit_button("Import") and upload:
-        with explaining(), about(upload.name), st.spinner("Importing"):
+        with show_input_errors(), prefix_error(upload.name), st.spinner("Importing"):
             for problem in samples.add_files(uploaded_files({upload.name: upload.getvalue()}))[:20]:
                 st.warning(plain(problem))
 
 
 def relabel(name: str, key: str) -> None:
-    with explaining(st.toast):
+    with show_input_errors(st.toast):
         state.chosen_sample = samples.relabel(name, state[key])
 
 
 def delete(name: str) -> None:
-    with explaining(st.toast):
+    with show_input_errors(st.toast):
         if content := samples.delete(name):
             deleted.append((name, content))
         state.chosen_sample = None  # a second click must not meet the next sample
 
 
 def undo(count: int) -> None:
-    with explaining(st.toast):
+    with show_input_errors(st.toast):
         if len(deleted) == count:
             samples.restore(*deleted[-1])
             state.chosen_sample = deleted.pop()[0]

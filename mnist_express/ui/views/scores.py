@@ -31,8 +31,7 @@ numbers: dict[str, str | tuple[str, str]] = {
     "Balanced accuracy": percent(scores.balanced_accuracy, 2),
     "Cross-entropy": entropy,
 }
-if run.presence is not None:
-    reading = run.about["reading"]
+if run.presence is not None and (reading := run.about.reading):
     numbers["Whole numbers right"] = percent(reading["whole_right"]), f"of {reading['pictures']:,}"
     numbers["Digit error rate"] = percent(reading["digit_error_rate"], 2)
 st.html(markup.figures(numbers))

@@ -20,7 +20,7 @@ from mnist_express.ui.jobs import Job
 from mnist_express.ui.markup import plain
 from mnist_express.ui.navigation import page_file
 from mnist_express.ui.recipe_form import recipe_form
-from mnist_express.ui.widgets import explaining
+from mnist_express.ui.widgets import show_input_errors
 from mnist_express.validation import SCHEMES, validate
 
 Plan = tuple[str, list[Any], Callable[[Progress], Run]]  # a name, options as typed, and the work
@@ -91,7 +91,7 @@ preset = st.segmented_control(
     key="preset",
     persist_state="session",
 )
-with explaining():
+with show_input_errors():
     recipe = recipe_form(preset)
     plans = {"Train": plan_training, "Validate": plan_validation, "Sweep": plan_sweep}
     with st.container(horizontal=True, vertical_alignment="bottom"):
