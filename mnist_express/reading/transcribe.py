@@ -1,7 +1,7 @@
 """From the characters that the finder found, and the model's view of each, to a `Reading`."""
 
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -137,7 +137,8 @@ def _cell(slot: Slot, read: dict[Character, Number], writing: Writing) -> Cell:
     if slot.disputed or len(numbers) > 1 or doubt.has_stray_ink(slot.box, writing):
         statuses.append("unsure")
     status = most_doubtful(statuses) if statuses else "blank"
-    crop = None if status in ("ok", "blank") else _crop(slot.box, writing)
+    shown = bounds([*chain(*slot.groups)]) if text == OTHER else slot.box
+    crop = None if status in ("ok", "blank") else _crop(shown, writing)
     return Cell(text, status, writing.page.in_picture(slot.box), crop=crop)
 
 

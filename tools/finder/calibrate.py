@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
 from mnist_express import load_model
@@ -38,7 +39,7 @@ def truth_at(group: Group, others: list[Group], scene: Scene) -> str:
 
 
 def judged_numbers(scene: Scene, model: Model) -> Iterator[tuple[doubt.Evidence, bool]]:
-    writing = find_writing(decode(scene.grey))
+    writing = find_writing(decode(Image.fromarray(scene.grey)))
     opinions = model.opinions(writing.characters)
     groups = [group for line in find_layout(writing)[0] for group in line]
     for group in groups if not writing.page.turns else []:
