@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from mnist_express.reading.finder.characters import bounds
+from mnist_express.reading.finder.network import DIGITS
 from mnist_express.reading.finder.search import Writing
 from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.layout.lines import Group
@@ -21,13 +22,13 @@ class Evidence(NamedTuple):
     rival_peak: float  # the highest peak beside it that was taken for no character
     stray_ink: float  # the square root of the area of the unexplained ink beside it
     malformed: float  # 1 if it is no number, date or time
-    length: float  # the log of its number of characters
+    widest: float  # the width of its widest digit, in heights: two may have passed for one
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.7, 1.5, -4.0, -4.0, -2.0, 0.0)
-INTERCEPT = 1.5
-SURE = 0.95  # a number that is less likely right is unsure; higher makes `ok` righter and rarer
+WEIGHTS = Evidence(-0.42, 1.69, -5.01, -2.17, -0.56, 0)
+INTERCEPT = 1.0
+SURE = 0.88  # a number that is less likely right is unsure; higher makes `ok` righter and rarer
 
 
 def value_of(text: str) -> str:
@@ -46,7 +47,10 @@ def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing)
         peaks.max(initial=0),
         np.sqrt(ink.sum()),
         float(prior(value_of(text)) == MALFORMED),
-        np.log(len(group)),
+        max(
+            ((own.box[2] - own.box[0]) / own.size for own in group if own.guess in DIGITS),
+            default=0,
+        ),
     )
 
 

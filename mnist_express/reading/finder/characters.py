@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, Self
 
 import cv2
@@ -81,6 +82,16 @@ def characters_in(maps: Maps) -> tuple[list[Character], Leftovers]:
 def bounds(characters: list[Character]) -> np.ndarray:
     boxes = np.array([character.box for character in characters])
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
+
+
+def apart_from(new: list[Character], known: list[Character], share: float) -> list[Character]:
+    """The new characters whose box has at most this `share` in common with any known one."""
+    if not new or not known:
+        return new
+    a, b = (np.array([character.box for character in own]) for own in (new, known))
+    sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
+    smaller = np.minimum.outer(*(np.prod(own[:, 2:] - own[:, :2], axis=1) for own in (a, b)))
+    return list(compress(new, (np.prod(sides.clip(0), axis=2) <= share * smaller).all(axis=1)))
 
 
 def painted(characters: list[Character], box: np.ndarray, zoom: float) -> np.ndarray:

@@ -63,10 +63,11 @@ def run_network(grey: np.ndarray) -> Maps:
     planes = np.zeros((1, 3, *padded), np.float32)
     planes[0, :, PADDING : PADDING + height, PADDING : PADDING + width] = network_input(grey)
     full, half, quarter = (output[0] for output in _session().run(None, {"planes": planes}))
+    inside = planes[0, 2]  # training says nothing about the padding
     classes, (writing, size, *_, light) = np.split(quarter, [len(CLASSES)])
     return Maps(
-        expit(full[0]),
-        expit(half[0]),
+        expit(full[0]) * inside,
+        expit(half[0]) * inside[::2, ::2],
         half[1:3],
         expit(half[3:]),
         classes,

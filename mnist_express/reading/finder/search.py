@@ -8,7 +8,14 @@ import numpy as np
 
 from mnist_express.errors import InputError
 from mnist_express.preprocessing import PIXELS, normalize_digit
-from mnist_express.reading.finder.characters import INK_ZOOM, Character, Leftovers, bounds, painted
+from mnist_express.reading.finder.characters import (
+    INK_ZOOM,
+    Character,
+    Leftovers,
+    apart_from,
+    bounds,
+    painted,
+)
 from mnist_express.reading.finder.network import CLASSES, OTHER, SIZE
 from mnist_express.reading.finder.page import Page
 from mnist_express.reading.finder.view import SIGHTING, View, view_page
@@ -22,7 +29,9 @@ USABLE_ZOOM = 1.55  # other writing is read along with it when it is within this
 SMALLEST = 6.5  # pixels; lower writing is not read
 MOST_PIXELS = 30_000_000  # in a view
 MOST_VIEWS = 9
-LEAST_WRITING = 0.25  # area, in units of its height squared, that is worth another view
+BESIDE = np.array([-0.5, -0.15, 0.5, 0.15])  # heights around a character that hold no other writing
+LEAST_WRITING = 0.35  # area, in units of its height squared, that is worth another view
+PART = 0.4  # boxes from two views that share so much of the smaller are of one mark
 PART_GAP = 0.1  # in heights: marks this near to a lone digit are parts of it
 UPRIGHT_PRIOR = 3.4  # the log odds of upright against any one turn, in the network's training
 # The log likelihood ratio from which a page is turned. Upside down, 6986 looks like a number too.
@@ -128,7 +137,7 @@ def _with_other_sizes(page: Page, views: list[View]) -> Writing:
             continue
         view = view_page(page, min(SIZE / size, math.sqrt(MOST_PIXELS / math.prod(page.size))), own)
         fitting = [c for c in view.characters if _within(c.size * view.zoom / SIZE, USABLE_ZOOM)]
-        characters += _apart_from(fitting, characters)
+        characters += apart_from(fitting, characters, PART)
     return Writing(page, characters, leftovers, main, complete=not len(unread))
 
 
@@ -137,23 +146,10 @@ def _unread(sightings: np.ndarray, zoom: float, characters: list[Character]) -> 
     sightings = sightings[~_within(sightings["size"] * zoom / SIZE, USABLE_ZOOM)]
     sightings = sightings[sightings["size"] >= SMALLEST]
     for character in characters if len(sightings) else []:
-        left, top, right, bottom = character.box + np.array([-4, -4, 4, 4]) / zoom
+        left, top, right, bottom = character.box + BESIDE * character.size
         x, y = sightings["x"], sightings["y"]
         sightings = sightings[(x < left) | (x > right) | (y < top) | (y > bottom)]
     return sightings
-
-
-def _apart_from(new: list[Character], known: list[Character]) -> list[Character]:
-    """Those of the new characters that are neither a known one, a part of one, nor around one."""
-    boxes = np.array([character.box for character in known]).reshape(-1, 4)
-    areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
-
-    def is_apart(box: np.ndarray) -> bool:
-        sides = np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2])
-        smaller = np.minimum(areas, np.prod(box[2:] - box[:2]))
-        return not (np.prod(sides.clip(0), axis=1) > 0.4 * smaller).any()
-
-    return [character for character in new if is_apart(character.box)]
 
 
 def _within(ratio: np.ndarray | float, factor: float) -> np.ndarray:

@@ -8,12 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from mnist_express.errors import InputError
-from mnist_express.reading.finder.characters import Character, Leftovers, characters_in
+from mnist_express.reading.finder.characters import Character, Leftovers, apart_from, characters_in
 from mnist_express.reading.finder.network import PADDING, Maps, run_network
 from mnist_express.reading.finder.page import Page
 
 TILE = 416  # larger tiles waste less on overlap, and take more memory
 OVERLAP = 36  # context on each side of a tile: more than half of the widest character
+SEAM = np.array([-4, -4, 4, 4])  # two tiles may place a centre this differently, so both keep it
+TWICE = 0.7  # boxes from two tiles that share so much of their area are one character
 FLAT = 4  # grey levels; a tile whose pixels differ by fewer is not looked at
 RULED = 70  # of 255: the network's belief from which a pixel is on a ruling
 MAX_CHARACTERS = 10_000
@@ -57,9 +59,8 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
         maps, shift = run_network(tile), np.array([left, top]) - PADDING
         own = core - np.tile(shift, 2)  # in the pixels of the maps
         found, left_over = characters_in(maps)
-        characters += [
-            character.placed(shift, zoom) for character in found if _inside(character.center, own)
-        ]
+        found = [c.placed(shift, zoom) for c in found if _inside(c.center, own + SEAM)]
+        characters += apart_from(found, characters, TWICE)
         if len(characters) > MAX_CHARACTERS:
             raise InputError(f"over the limit of {MAX_CHARACTERS:,} characters on a page")
         for kept, points in zip(leftovers, left_over, strict=True):

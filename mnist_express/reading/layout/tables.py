@@ -49,7 +49,7 @@ def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
     lines = find_lines(replace(writing, characters=rest), boxed, specks=not tables)
     rows = [[group for slot in row for group in slot.groups] for slots in tables for row in slots]
     for block in _blocks(lines):
-        numbers = np.mean([_is_number(group) for line in block for group in line])
+        numbers = np.mean([_is_clear_number(group) for line in block for group in line])
         if not rows or numbers > 0.5:  # prose around a ruled table is no second one
             tables.append(_unruled_table(block))
     if rows:
@@ -198,6 +198,10 @@ def _phrases(line: Line) -> list[Line]:
 
 def _is_number(group: Group) -> bool:
     return 2 * sum(character.guess in DIGITS for character in group) >= len(group)
+
+
+def _is_clear_number(group: Group) -> bool:
+    return all(own.classes[-1] < 0.1 and own.peak > 0.6 for own in group)
 
 
 def _level(line: Line, slope: float) -> float:
