@@ -13,10 +13,9 @@ import numpy as np
 import pytest
 
 from mnist_express import InputError
-from mnist_express.analysis.report import report_metrics
+from mnist_express.analysis.report import provenance, report_metrics
 from mnist_express.data.files import uploaded_files
 from mnist_express.runs.evaluate import evaluate
-from mnist_express.ui.widgets import provenance
 from tests.drawings import drawn, saved
 from tests.test_data_files import FORMS, zipped
 from tests.test_predictions_files import AS_SAVED, CLEAN, imported

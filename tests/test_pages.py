@@ -3,12 +3,15 @@
 import base64
 import json
 import shutil
+import subprocess
+import sys
 import tomllib
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
 
+import altair
 import pytest
 from PIL import Image
 from streamlit.testing.v1 import AppTest
@@ -17,13 +20,16 @@ from mnist_express import InputError, load_run
 from mnist_express.about import About
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.manage import rename, share
+from mnist_express.export.formatting import percent
 from mnist_express.import_predictions import import_predictions
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.train import train
-from mnist_express.ui import access, markup, session
-from mnist_express.ui.jobs import Job
 from mnist_express.ui.navigation import SECTIONS
+from mnist_express.ui.state import access
+from mnist_express.ui.state.jobs import Job
+from mnist_express.ui.state.models import get_model, model_names, own_model
+from mnist_express.ui.state.runs import get_run, run_names
 from tests.drawings import folder_of, ink_of, saved
 from tests.test_names import predictions
 
@@ -84,9 +90,26 @@ def test_analyses_show_every_kind_of_run(many_runs, monkeypatch, run):
         assert "<img src=x" not in text_of(app) and "nan" not in text_of(app).split("base64")[0]
 
 
+def test_every_chart_meets_the_vega_lite_schema(many_runs, monkeypatch):
+    monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(many_runs.root))
+    visits = [(page, "net") for page in ("errors", "scores", "confidence", "map")]
+    visits += [("compare", run) for run in ("tree", "folds", "grid")]
+    for page, run in visits:
+        charts = opened(page, run=run, before="plain").get("vega_lite_chart")
+        assert charts
+        for chart in charts:
+            altair.LayerChart.validate(json.loads(chart.proto.spec))
+
+
+def test_draw_does_not_wait_for_altair():
+    imports = (ROOT / "mnist_express/ui/views/draw.py").read_text().split("\ntitle")[0]
+    check = f"{imports}\nimport sys; sys.exit('altair' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
 def test_labels_are_escaped_in_the_matrix(many_runs, monkeypatch):
     monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(many_runs.root))
-    matrix = text_of(opened("errors", run="html")).split('class="mx-matrix"')[1]
+    matrix = text_of(opened("errors", run="html")).split('class="mx-matrix')[1]
     assert "&lt;img src=x&gt;" in matrix and "<img src=x" not in matrix
 
 
@@ -177,16 +200,16 @@ def test_a_visitor_gets_no_private_model_by_any_way(stocked, tmp_path):
     run = train(replace(PRESETS["plain"], dataset=str(folder)), "private")
     scored = replace(run, about=About("mine", model="private", model_id=run.id))
     stocked.path("damaged", "report").write_text("{")
-    assert session.run_names() == (["express", "pca", "plain"], [])
-    assert session.model_names(False) == ["express", "pca", "plain"]
+    assert run_names() == (["express", "pca", "plain"], [])
+    assert model_names(False) == ["express", "pca", "plain"]
     for name in ("private", "damaged", "missing"):
-        for use in (session.run, session.model):
+        for use in (get_run, get_model):
             with pytest.raises(InputError, match=rf"^There is no run {name} here\.$"):
                 use(name)
-    assert session.own_model(replace(scored, kind="evaluate")) is None
+    assert own_model(replace(scored, kind="evaluate")) is None
     rename(stocked, "private", "public")
     share(stocked, "public")
-    assert session.own_model(replace(scored, kind="evaluate")).name == "public"
+    assert own_model(replace(scored, kind="evaluate")).name == "public"
 
 
 def press(app, label):
@@ -252,4 +275,4 @@ def test_both_entries_have_the_same_settings():
     [(0.99999, ">99.9%"), (1, "100.0%"), (1e-7, "<0.1%"), (0, "0.0%"), (float("nan"), "–")],
 )
 def test_percentages_never_round_to_certainty(share, text):
-    assert markup.percent(share) == text
+    assert percent(share) == text

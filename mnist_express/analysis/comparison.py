@@ -9,7 +9,7 @@ from mnist_express.analysis.scores import per_class, summary
 from mnist_express.errors import InputError
 from mnist_express.run import Run
 
-FEWEST_BY_ORDER = 20  # changes of label in a row; with fewer, equal label columns may be chance
+MIN_LABEL_CHANGES = 20  # label changes down the column; with fewer, two columns may agree by chance
 
 
 def pairing(before: Run, after: Run) -> np.ndarray | None:
@@ -17,13 +17,18 @@ def pairing(before: Run, after: Run) -> np.ndarray | None:
 
     Samples are known by their pictures, or else by the user's ids. With neither, two runs pair
     only if they have the same long, unsorted sequence of true labels.
+
+    Parameters
+    ----------
+    before, after : Run
+        The baseline, and the run to compare with it.
     """
     if len(before) != len(after):
         return None
-    true = _places_in(after, before)[before.y_true]
+    true = _label_indices(after, before)[before.y_true]
     if (keys := sample_keys(before, after)) is None:
-        mixed = np.count_nonzero(np.diff(true)) >= max(FEWEST_BY_ORDER, len(after.labels))
-        return np.arange(len(true)) if mixed and np.array_equal(true, after.y_true) else None
+        shuffled = np.count_nonzero(np.diff(true)) >= max(MIN_LABEL_CHANGES, len(after.labels))
+        return np.arange(len(true)) if shuffled and np.array_equal(true, after.y_true) else None
     rows = np.empty(len(after), int)
     rows[np.lexsort([after.y_true, keys[1]])] = np.lexsort([true, keys[0]])
     same = np.array_equal(keys[0][rows], keys[1]) and np.array_equal(true[rows], after.y_true)
@@ -31,7 +36,13 @@ def pairing(before: Run, after: Run) -> np.ndarray | None:
 
 
 def sample_keys(before: Run, after: Run) -> tuple[np.ndarray, np.ndarray] | None:
-    """Numbers that are equal for the same sample in both runs; None where only order could tell."""
+    """A key for each sample of both runs, equal for the same sample; None if they have no keys.
+
+    Parameters
+    ----------
+    before, after : Run
+        The baseline, and the run to compare with it.
+    """
     if before.keys is not None and after.keys is not None:
         return before.keys, after.keys
     if before.ids is None or after.ids is None:
@@ -43,7 +54,13 @@ def sample_keys(before: Run, after: Run) -> tuple[np.ndarray, np.ndarray] | None
 
 
 def side_by_side(before: Run, after: Run) -> pd.DataFrame:
-    """The summaries of two runs, with the time that a prediction took where it is known."""
+    """The summaries of two runs, with the time that a prediction took where it is known.
+
+    Parameters
+    ----------
+    before, after : Run
+        The baseline, and the run to compare with it.
+    """
     rows = [
         summary(run).assign(
             run=run.name, ms_per_sample=1000 * (run.about.predict_seconds or np.nan) / len(run)
@@ -54,14 +71,26 @@ def side_by_side(before: Run, after: Run) -> pd.DataFrame:
 
 
 def classes_side_by_side(before: Run, after: Run) -> pd.DataFrame:
-    """Each label's recall and F1 in both runs."""
+    """Each label's recall and F1 in both runs.
+
+    Parameters
+    ----------
+    before, after : Run
+        The baseline, and the run to compare with it.
+    """
     tables = [per_class(run)[["label", "recall", "f1"]] for run in (before, after)]
     table = tables[0].merge(tables[1], "outer", on="label", suffixes=("_before", "_after"))
     return table[["label", "recall_before", "recall_after", "f1_before", "f1_after"]]
 
 
 def matrix_difference(before: Run, after: Run) -> pd.DataFrame:
-    """Each cell's count before and after, and the change."""
+    """Each cell's count before and after, and the change.
+
+    Parameters
+    ----------
+    before, after : Run
+        The baseline, and the run to compare with it.
+    """
     counts = [
         matrix_cells(run).set_index(["true", "predicted"])["count"] for run in (before, after)
     ]
@@ -70,7 +99,13 @@ def matrix_difference(before: Run, after: Run) -> pd.DataFrame:
 
 
 def changed_samples(before: Run, after: Run) -> pd.DataFrame:
-    """The samples of `after` that it "fixed" or "broke", with what `before` predicted."""
+    """The samples of `after` that it "fixed" or "broke", with what `before` predicted.
+
+    Parameters
+    ----------
+    before, after : Run
+        The baseline, and the run to compare with it.
+    """
     rows = pairing(before, after)
     if rows is None:
         raise InputError(
@@ -85,7 +120,13 @@ def changed_samples(before: Run, after: Run) -> pd.DataFrame:
 
 
 def mcnemar(before: Run, after: Run) -> pd.DataFrame:
-    """One row: samples fixed and broken, the exact test's p-value, and its verdict in words."""
+    """One row: samples fixed and broken, the exact test's p-value, and its verdict in words.
+
+    Parameters
+    ----------
+    before, after : Run
+        The baseline, and the run to compare with it.
+    """
     change = changed_samples(before, after).change
     fixed, broken = int((change == "fixed").sum()), int((change == "broken").sum())
     share = min(distinct_share(before), distinct_share(after))
@@ -107,7 +148,7 @@ def mcnemar(before: Run, after: Run) -> pd.DataFrame:
     )
 
 
-def _places_in(run: Run, other: Run) -> np.ndarray:
-    """The place in `run` of each of `other`'s labels, or -1."""
+def _label_indices(run: Run, other: Run) -> np.ndarray:
+    """The index in `run.labels` of each of `other`'s labels, or -1."""
     places = {label: place for place, label in enumerate(run.labels)}
     return np.array([places.get(label, -1) for label in other.labels])

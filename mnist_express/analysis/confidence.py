@@ -10,13 +10,19 @@ from mnist_express.run import Run
 
 BINS = 15
 DISTANCE_SAMPLES = 2000
-FEWEST_TO_JUDGE = 100
+FEWEST_TO_JUDGE = 100  # samples; with fewer, no verdict on calibration is given
 TOLERATED_GAP = 0.01  # between mean confidence and accuracy; twice that within the bins
-USUAL_SHARE = 0.99  # a sample farther out than this share of MNIST is unusual
+USUAL_SHARE = 0.99  # the quantile of MNIST's distances beyond which a sample is an outlier
 
 
 def reliability(run: Run) -> pd.DataFrame:
-    """Mean confidence and accuracy in each of 15 bins of confidence that holds a sample."""
+    """Mean confidence and accuracy in each of 15 bins of confidence that holds a sample.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities.
+    """
     bins = np.searchsorted(np.linspace(0, 1, BINS + 1)[1:-1], run.confidence)
     count, confidence, errors = (
         np.bincount(bins, w, BINS) for w in (None, run.confidence, run.wrong)
@@ -34,7 +40,13 @@ def reliability(run: Run) -> pd.DataFrame:
 
 
 def calibration_error(run: Run) -> float:
-    """The mean gap between confidence and accuracy, over the bins of `reliability`."""
+    """The mean gap between confidence and accuracy, over the bins of `reliability`.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities.
+    """
     bins = reliability(run)
     return float(np.average(abs(bins.confidence - bins.accuracy), weights=bins.samples))
 
@@ -43,6 +55,11 @@ def confidence_verdict(run: Run) -> str:
     """Whether the confidence can be trusted, in the words that every page uses.
 
     A gap counts only where it is also too large for chance.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities.
     """
     if len(run) < FEWEST_TO_JUDGE:
         return "There are too few samples to judge its confidence."
@@ -65,7 +82,13 @@ def confidence_verdict(run: Run) -> str:
 
 
 def risk_coverage(run: Run) -> pd.DataFrame:
-    """For each confidence as a threshold, highest first: the share kept, and the error in it."""
+    """For each confidence as a threshold, highest first: the share kept, and the error in it.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities.
+    """
     thresholds, counts = np.unique(run.confidence, return_counts=True)
     kept = np.cumsum(counts[::-1])
     wrong = np.sort(run.confidence[run.wrong])
@@ -85,14 +108,21 @@ def neighbor_distances(run: Run, model: NeighborSearch) -> pd.DataFrame:
     """Distances to `model`'s training set, for a sample of the run and one of MNIST's test set.
 
     The nearest neighbour is left out, since for a validation run it is the sample itself.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with pictures of digits.
+    model : NeighborSearch
+        A model that measures distances to its training set.
     """
     reference = mnist("t10k")[0][:: 10_000 // DISTANCE_SAMPLES]
     sets = {"this run": run.pictures_of(run.sample(DISTANCE_SAMPLES)), "MNIST": reference}
-    far = {
+    distances = {
         name: model.distances_to_training_set(X)[:, 1:6].mean(axis=1) for name, X in sets.items()
     }
-    limit = np.quantile(far["MNIST"], USUAL_SHARE)
+    limit = np.quantile(distances["MNIST"], USUAL_SHARE)
     tables = [
-        pd.DataFrame({"data": n, "distance": d, "unusual": d > limit}) for n, d in far.items()
+        pd.DataFrame({"data": n, "distance": d, "unusual": d > limit}) for n, d in distances.items()
     ]
     return pd.concat(tables, ignore_index=True)

@@ -11,7 +11,13 @@ SIGNIFICANCE = 0.05
 
 
 def matrix_cells(run: Run) -> pd.DataFrame:
-    """A row a cell: its count, and its share of its row and of its column."""
+    """A row a cell: its count, and its share of its row and of its column.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     true, predicted = np.indices(run.matrix.shape).reshape(2, -1)
     return pd.DataFrame(
         {
@@ -29,6 +35,11 @@ def confusions(run: Run) -> pd.DataFrame:
 
     Chance spreads the run's errors over the true labels by their size, and evenly over the wrong
     answers. `p_value` is the binomial tail, multiplied by the number of cells that could be hit.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
     """
     errors = run.matrix - np.diag(run.matrix.diagonal())
     true, predicted = np.nonzero(errors)
@@ -51,7 +62,15 @@ def confusions(run: Run) -> pd.DataFrame:
 
 
 def samples(run: Run, rows: np.ndarray) -> pd.DataFrame:
-    """The given rows of a run, with the user's id, both labels, confidence and source."""
+    """The given rows of a run, with the user's id, both labels, confidence and source.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    rows : ndarray of shape (n_rows,)
+        Row numbers in the run.
+    """
     table = pd.DataFrame(
         {
             "sample": rows,
@@ -71,7 +90,15 @@ def samples(run: Run, rows: np.ndarray) -> pd.DataFrame:
 def cell_samples(
     run: Run, true: Label | None = None, predicted: Label | None = None
 ) -> pd.DataFrame:
-    """The samples of a cell, most confident first. With a label left out, the errors of any."""
+    """The samples of a cell, most confident first. With a label left out, the errors of any.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    true, predicted : int or str, optional
+        The cell's row and column labels.
+    """
     chosen = run.wrong if true is None or predicted is None else np.ones(len(run), bool)
     for label, column in [(true, run.y_true), (predicted, run.y_pred)]:
         if label is not None:
@@ -83,7 +110,15 @@ def cell_samples(
 
 
 def sample_probabilities(run: Run, sample: int) -> pd.DataFrame:
-    """One sample's probabilities beside its one-hot truth."""
+    """One sample's probabilities beside its one-hot truth.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities.
+    sample : int
+        A row number in the run.
+    """
     places = np.arange(len(run.labels))
     return pd.DataFrame(
         {

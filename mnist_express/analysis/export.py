@@ -12,7 +12,8 @@ NUMBERED_CLASSES = 25  # a larger matrix gets no counts written into its cells
 
 
 def table_csv(table: pd.DataFrame) -> bytes:
-    if {"sample", "id"} <= set(table.columns):  # the place in the run means nothing outside it
+    """A table as CSV, in which a spreadsheet takes no text for a formula."""
+    if {"sample", "id"} <= set(table.columns):  # the user knows samples by id, not by row
         table = table.assign(sample=table["id"]).drop(columns="id")
     texts = {name: table[name].map(as_text_cell) for name in table.select_dtypes(exclude="number")}
     safe = table.assign(**texts).rename(columns=as_text_cell)
@@ -20,6 +21,7 @@ def table_csv(table: pd.DataFrame) -> bytes:
 
 
 def confusion_csv(run: Run) -> bytes:
+    """The confusion matrix as CSV, with true labels in rows."""
     names = [str(label) for label in run.labels]
     table = pd.DataFrame(run.matrix, columns=names)
     table.insert(0, "true\\predicted", names, allow_duplicates=True)

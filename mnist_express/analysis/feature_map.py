@@ -12,7 +12,17 @@ MAP_SAMPLES = 1500  # more shows finer structure, and slows t-SNE and the browse
 
 
 def feature_map(run: Run, model: FeatureExtractor, method: str = "pca") -> pd.DataFrame:
-    """A random sample of the run, placed at `x` and `y` by "pca" or "tsne"."""
+    """A random sample of the run, placed at `x` and `y` by "pca" or "tsne".
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    model : FeatureExtractor
+        The model whose feature space is mapped.
+    method : {"pca", "tsne"}, default="pca"
+        The projection to two dimensions.
+    """
     rows = run.sample(MAP_SAMPLES)
     features = model.features(run.pictures_of(rows))
     if method not in ("pca", "tsne"):
@@ -32,7 +42,19 @@ def feature_map(run: Run, model: FeatureExtractor, method: str = "pca") -> pd.Da
 def place_on_map(
     points: pd.DataFrame, run: Run, model: FeatureExtractor, pictures: np.ndarray
 ) -> pd.DataFrame:
-    """Where new canonical digits belong on a `feature_map`: amid their nearest points."""
+    """Where new canonical digits belong on a `feature_map`: the median of their 3 nearest points.
+
+    Parameters
+    ----------
+    points : DataFrame
+        The result of `feature_map`.
+    run : Run
+        The predictions to analyse.
+    model : FeatureExtractor
+        The model whose feature space is mapped.
+    pictures : ndarray of shape (n_pictures, 784)
+        Canonical digits.
+    """
     known, new = (
         model.features(run.pictures_of(points["sample"].values)),
         model.features(pictures),
@@ -42,7 +64,13 @@ def place_on_map(
 
 
 def explained_variance(model: HasPipeline) -> pd.DataFrame:
-    """The share of variance in each of the model's principal components; empty without PCA."""
+    """The share of variance in each of the model's principal components; empty without PCA.
+
+    Parameters
+    ----------
+    model : HasPipeline
+        A model whose Pipeline may have a step "pca".
+    """
     pca = model.pipeline.named_steps.get("pca")
     share = np.array([] if pca is None else pca.explained_variance_ratio_)
     return pd.DataFrame(

@@ -9,7 +9,15 @@ from mnist_express.run import UNREAD, Run
 
 
 def suspect_labels(run: Run, most: int | None = None) -> pd.DataFrame:
-    """Samples by how likely their label is wrong: by how far the best other label leads it."""
+    """Samples ranked by the margin between the likeliest other label and their given one.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities.
+    most : int, optional
+        The largest number of rows to return.
+    """
     rows = np.arange(len(run))
     others = run.needs_probabilities().copy()
     of_label = others[rows, run.y_true]

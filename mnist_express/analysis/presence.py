@@ -9,7 +9,15 @@ from mnist_express.run import Run
 
 
 def digit_presence(run: Run, threshold: float = 0.5) -> pd.DataFrame:
-    """Precision and recall by digit, calling a digit present from a probability of `threshold`."""
+    """Precision and recall by digit, calling a digit present from a probability of `threshold`.
+
+    Parameters
+    ----------
+    run : Run
+        An evaluation on pictures of whole numbers.
+    threshold : float, default=0.5
+        The lowest probability at which a digit counts as present.
+    """
     if run.presence is None:
         raise InputError("This needs a run made by `evaluate` on pictures of whole numbers.")
     present, found = run.presence[0] > 0, run.presence[1] >= np.float32(threshold)

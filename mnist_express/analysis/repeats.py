@@ -1,4 +1,4 @@
-"""A sample that is scored again is no new sample: intervals and tests count it once."""
+"""Effective sample sizes: intervals and tests count a sample once, however often it is scored."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,13 @@ from mnist_express.run import Run
 
 
 def distinct_share(run: Run) -> float:
-    """The run's distinct samples over its rows. Counts times this are effective counts."""
+    """Distinct samples over rows. Multiplying a count by it gives the effective count.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     if run.picture_rows is not None:
         return np.count_nonzero(np.bincount(run.picture_rows)) / len(run)
     validation = run.about.validation
@@ -18,6 +24,14 @@ def distinct_share(run: Run) -> float:
 
 
 def binomial_tail(hits: ArrayLike, tries: ArrayLike, chance: ArrayLike) -> np.ndarray:
-    """The probability of at least so many hits. Effective counts need not be whole."""
+    """P(X ≥ hits) for a binomial X, extended to counts that are not integers.
+
+    Parameters
+    ----------
+    hits, tries : array-like
+        The successes and the trials.
+    chance : array-like
+        The probability of success in one trial.
+    """
     tail = betainc(hits, np.subtract(tries, hits) + 1, chance)
     return np.where(np.equal(hits, 0), 1.0, tail)

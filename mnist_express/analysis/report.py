@@ -8,18 +8,24 @@ from mnist_express.analysis.confidence import FEWEST_TO_JUDGE, calibration_error
 from mnist_express.analysis.confusions import confusions
 from mnist_express.analysis.presence import digit_presence
 from mnist_express.analysis.repeats import distinct_share
-from mnist_express.analysis.scores import averages, per_class, summary
+from mnist_express.analysis.scores import averages, per_class, summary, weakest
 from mnist_express.metrics import weakest_classes, wilson_interval
-from mnist_express.run import UNREAD, Run
+from mnist_express.run import KINDS, UNREAD, Run
 
 LISTED_CONFUSIONS = 10
-NEAR_CHANCE = 0.15  # of the way from guessing to no errors
+NEAR_CHANCE = 0.15  # accuracy above chance, as a share of the range from chance to 100%
 
 
 def report_metrics(run: Run) -> dict[str, Any]:
-    """Everything in a report that is computed from the predictions."""
+    """Everything in a report that is computed from the predictions.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     (scores,) = records(summary(run))
-    recall, weakest = weakest_classes(run.matrix, run.labels)
+    recall, lowest = weakest_classes(run.matrix, run.labels)
     metrics = {
         "samples": len(run),
         "errors": scores["errors"],
@@ -29,7 +35,7 @@ def report_metrics(run: Run) -> dict[str, Any]:
         "cross_entropy": scores["cross_entropy"],
         "calibration_error": None if run.probabilities is None else calibration_error(run),
         "accuracy_per_class": {str(label): value for label, value in recall.items()},
-        "weakest_classes": weakest,
+        "weakest_classes": lowest,
         "confusion_matrix": run.matrix.tolist(),
         "confusions": records(confusions(run).head(LISTED_CONFUSIONS)),
         "per_class": records(per_class(run)),
@@ -48,7 +54,13 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def chance_warning(run: Run) -> str | None:
-    """What to say before anything else: such a score is seldom the model's own fault."""
+    """A warning if accuracy is near chance, which usually means misaligned data; else None.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     right, chance = int(run.matrix.trace()), 1 / max(len(run.labels) - (UNREAD in run.labels), 2)
     near = right / len(run) <= min(2.5 * chance, chance + NEAR_CHANCE * (1 - chance))
     if not near or wilson_interval(right, len(run))[1] > (1 + chance) / 2:  # or too few to tell
@@ -65,45 +77,72 @@ def chance_warning(run: Run) -> str | None:
 
 
 def findings(run: Run) -> list[str]:
-    """What a careful reader of the confusion matrix would say, the most important first."""
+    """The run's main results as sentences, the most important first.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     (scores,), classes = records(summary(run)), per_class(run)
-    present, said = classes[classes.support > 0], list(filter(None, [chance_warning(run)]))
+    sentences = list(filter(None, [chance_warning(run)]))
     if scores["errors"]:
-        weak = present.loc[present.recall.idxmin()]
+        weak = weakest(run).iloc[0]
         were = "was" if weak.fn == 1 else "were"
-        said.append(
+        sentences.append(
             f"{weak.label} is the weakest {run.noun}: "
             f"{weak.fn:,} of {weak.support:,} {were} missed."
         )
         top = confusions(run).iloc[0]
-        said.append(
+        sentences.append(
             f"The commonest confusion is {top.true} read as {top.predicted}: {top['count']:,} of "
             f"{counted(scores['errors'], 'error')}, "
             + ("more than chance explains." if top.recurs else "which chance could explain.")
         )
     else:
-        said.append(
+        sentences.append(
             f"No errors in {counted(len(run), 'sample')}. With that many, the true accuracy could "
             f"still be as low as {scores['accuracy_low']:.1%}."
         )
     if scores["accuracy"] - scores["balanced_accuracy"] > 0.02:
-        said.append(
+        sentences.append(
             "Accuracy hides a weak, rare class: with all classes counted alike it is "
             f"{scores['balanced_accuracy']:.1%}, not {scores['accuracy']:.1%}."
         )
     if run.probabilities is not None and len(run) >= FEWEST_TO_JUDGE:
-        said.append(confidence_verdict(run))
+        sentences.append(confidence_verdict(run))
     if (share := distinct_share(run)) < 1:
-        said.append(
+        sentences.append(
             f"Its {len(run):,} predictions are of {counted(round(share * len(run)), 'sample')}, "
             "and intervals and tests count each of those once."
         )
     absent = classes.label[(classes.support == 0) & (classes.label != UNREAD)]
     if len(absent):
         more = " and others" * (len(absent) > 10)
-        said.append(f"No samples of {', '.join(absent[:10])}{more}: their recall is undefined.")
-    return said
+        sentences.append(
+            f"No samples of {', '.join(absent[:10])}{more}: their recall is undefined."
+        )
+    return sentences
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 error" or "2,000 errors"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def provenance(run: Run) -> str:
+    """Which model and data a run's figures come from, with its notes.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
+    model = f" of {run.about.model}" if run.about.model else ""
+    facts = f"{run.name} is {KINDS[run.kind]}{model}. Data: {run.about.data}, "
+    unread = len(run.about.problems)
+    notes = [
+        *run.about.notes,
+        *[f"{counted(unread, 'file')} could not be read."] * bool(unread),
+    ]
+    return " ".join([f"{facts}{counted(len(run), 'sample')}.", *notes])

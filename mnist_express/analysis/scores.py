@@ -4,14 +4,20 @@ import numpy as np
 import pandas as pd
 
 from mnist_express.analysis.repeats import distinct_share
-from mnist_express.metrics import ratio, wilson_interval
+from mnist_express.metrics import ratio, weakest_classes, wilson_interval
 from mnist_express.run import UNREAD, Label, Run
 
 RATES = ["precision", "recall", "false_positive_rate", "f1"]
 
 
 def summary(run: Run) -> pd.DataFrame:
-    """One row: samples, errors, accuracy and its 95% interval, balanced accuracy, cross-entropy."""
+    """One row: samples, errors, accuracy and its 95% interval, balanced accuracy, cross-entropy.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     right, support = int(run.matrix.trace()), run.matrix.sum(axis=1)
     share = distinct_share(run)
     low, high = wilson_interval(right * share, len(run) * share)
@@ -33,11 +39,31 @@ def summary(run: Run) -> pd.DataFrame:
 
 
 def per_class(run: Run) -> pd.DataFrame:
-    """Each label against the rest: TP, FP, TN, FN, precision, recall, FPR, F1 and support."""
+    """Each label against the rest: TP, FP, TN, FN, precision, recall, FPR, F1 and support.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     tp, support = run.matrix.diagonal(), run.matrix.sum(axis=1)
     table = rates(tp, run.matrix.sum(axis=0) - tp, support, len(run))
     table.insert(0, "label", [str(label) for label in run.labels])
     return table
+
+
+def weakest(run: Run, most: int = 3) -> pd.DataFrame:
+    """The rows of `per_class` with the lowest recall, worst first, among those with errors.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    most : int, default=3
+        The largest number of rows to return.
+    """
+    _, lowest = weakest_classes(run.matrix, range(len(run.labels)), most)
+    return per_class(run).iloc[[place for place, recall in lowest if recall < 1]]
 
 
 def averages(run: Run) -> pd.DataFrame:
@@ -45,6 +71,11 @@ def averages(run: Run) -> pd.DataFrame:
 
     They are over the labels that are true or predicted, and an undefined rate counts as 0. The
     answer for an unread character is no class.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
     """
     table = per_class(run)
     table = table[
@@ -61,12 +92,30 @@ def has_unread(run: Run) -> bool:
 
 
 def threshold_curve(run: Run, label: Label) -> pd.DataFrame:
-    """ROC and precision-recall points for one label, from the highest threshold down."""
+    """ROC and precision-recall points for one label, from the highest threshold down.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities or decision scores.
+    label : int or str
+        The positive class, one of `run.labels`.
+    """
     return at_thresholds(run, label, np.unique(_one_against_rest(run, label)[0])[::-1])
 
 
 def at_thresholds(run: Run, label: Label, thresholds: np.ndarray | list[float]) -> pd.DataFrame:
-    """Counts and rates when `label` is answered wherever its probability reaches a threshold."""
+    """Counts and rates when `label` is answered wherever its probability reaches a threshold.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities or decision scores.
+    label : int or str
+        The positive class, one of `run.labels`.
+    thresholds : array-like of shape (n_thresholds,)
+        The lowest scores at which the class is predicted.
+    """
     scores, positive = _one_against_rest(run, label)
     limits = np.asarray(thresholds, scores.dtype)
     tp, fp = (
@@ -79,12 +128,27 @@ def at_thresholds(run: Run, label: Label, thresholds: np.ndarray | list[float]) 
 
 
 def curve_areas(curve: pd.DataFrame) -> tuple[float, float]:
-    """The area under a `threshold_curve`'s ROC curve, and its average precision."""
+    """The area under a `threshold_curve`'s ROC curve, and its average precision.
+
+    Parameters
+    ----------
+    curve : DataFrame
+        The result of `threshold_curve`.
+    """
     recall, false_rate = np.r_[0, curve.recall], np.r_[0, curve.false_positive_rate]
     return float(np.trapezoid(recall, false_rate)), float(np.diff(recall) @ curve.precision.values)
 
 
 def rates(tp: np.ndarray, fp: np.ndarray, support: np.ndarray, total: int) -> pd.DataFrame:
+    """The four counts and the rates of binary decisions, a row for each.
+
+    Parameters
+    ----------
+    tp, fp, support : ndarray of shape (n_rows,)
+        True positives, false positives, and positives in all.
+    total : int
+        The number of samples.
+    """
     fn, tn = support - tp, total - support - fp
     counts = {"tp": tp, "fp": fp, "tn": tn, "fn": fn}
     shares = [ratio(tp, tp + fp), ratio(tp, support), ratio(fp, fp + tn)]

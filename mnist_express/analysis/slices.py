@@ -21,18 +21,36 @@ SLICES = {
 
 
 def traits(run: Run) -> pd.DataFrame:
-    """For each sample: slant in degrees, stroke width in pixels, width over height, and ink."""
+    """For each sample: slant in degrees, stroke width in pixels, width over height, and ink.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with pictures of digits.
+    """
     values = in_chunks(lambda rows: _measure(run.pictures_of(rows)), np.arange(len(run)), 1024)
     return pd.DataFrame(values, columns=list(SLICES))
 
 
 def slice_numbers(run: Run) -> pd.DataFrame:
-    """For each sample and trait, the fifth of the run that it falls into, 0 to 4."""
+    """For each sample and trait, the fifth of the run that it falls into, 0 to 4.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     return traits(run).apply(lambda v: np.searchsorted(np.quantile(v, [0.2, 0.4, 0.6, 0.8]), v))
 
 
 def error_by_slice(run: Run) -> pd.DataFrame:
-    """Error rate in each fifth of each trait, worst first. `worse` marks those beyond chance."""
+    """Error rate in each fifth of each trait, worst first. `worse` marks those beyond chance.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
     rows, overall, share = [], run.wrong.mean(), distinct_share(run)
     for trait, numbers in slice_numbers(run).items():
         for number in np.unique(numbers):

@@ -31,6 +31,7 @@ def show() -> None:
     return_freed_memory()
     st.set_page_config(page_title="MNIST Express", page_icon=HERE / "icon.png", layout="wide")
     st.html(HERE / "style.css")
+    st.html(HERE.parent / "export" / "templates" / "parts.css")
     pages = {
         section: [
             st.Page(page_file(name), title=title, default=name == "draw")
@@ -39,8 +40,8 @@ def show() -> None:
         for section, titles in SECTIONS.items()
     }
     page = st.navigation(pages, position="top")
-    from mnist_express.ui.markup import plain  # after the frame is up: these imports are slow
-    from mnist_express.ui.widgets import show_input_errors
+    # Imported once the navigation is on screen, since it is slow.
+    from mnist_express.ui.components.messages import plain, show_input_errors
 
     if notice := st.session_state.pop("notice", None):
         st.toast(plain(notice), duration="long")

@@ -11,21 +11,16 @@ from mnist_express.analysis.comparison import (
     sample_keys,
     side_by_side,
 )
-from mnist_express.ui import session
-from mnist_express.ui.markup import plain
-from mnist_express.ui.matrix import chosen_cell, show_matrix
-from mnist_express.ui.training_view import show_training
-from mnist_express.ui.widgets import (
-    download,
-    fragment,
-    gallery,
-    lead,
-    provenance,
-    remembered_choice,
-    table,
-)
+from mnist_express.analysis.report import provenance
+from mnist_express.ui.components.choice import remembered_choice
+from mnist_express.ui.components.gallery import gallery
+from mnist_express.ui.components.matrix import chosen_cell, show_matrix
+from mnist_express.ui.components.messages import fragment, lead, plain
+from mnist_express.ui.components.tables import download, table
+from mnist_express.ui.components.training import show_training
+from mnist_express.ui.state.runs import get_run, run_names
 
-names, _ = session.run_names()
+names, _ = run_names()
 st.title("What did my change do?", anchor=False)
 left, right, shortcuts = st.columns([1, 1, 2], vertical_alignment="bottom")
 with right:
@@ -41,7 +36,7 @@ if before_name == after_name:
     st.info("Choose two different runs, or one of the pairs above, which are trained if missing.")
     st.stop()
 
-before, after = session.run(before_name), session.run(after_name)
+before, after = get_run(before_name), get_run(after_name)
 st.caption(plain(f"{provenance(before)} {provenance(after)}"))
 paired = pairing(before, after) is not None
 if paired:
@@ -77,7 +72,7 @@ def differences() -> None:
     with left:
         st.subheader("The change in each cell", anchor=False)
         st.caption("Blue is fewer errors, orange more. Click a cell to see its digits.")
-        show_matrix(cells, cells.change, "+", cell)
+        show_matrix(cells, "change", "+", cell)
         download(cells, "difference")
     with right:
         if cell:

@@ -15,11 +15,13 @@ from mnist_express.progress import Progress
 from mnist_express.recipe import parse, slug
 from mnist_express.run import Run
 from mnist_express.runs.evaluate import evaluate
-from mnist_express.ui import answer, session
-from mnist_express.ui.jobs import Job
-from mnist_express.ui.markup import plain
+from mnist_express.ui.components import answer
+from mnist_express.ui.components.messages import plain, show_input_errors
 from mnist_express.ui.navigation import page_file
-from mnist_express.ui.widgets import show_input_errors
+from mnist_express.ui.state.access import is_owner
+from mnist_express.ui.state.jobs import Job
+from mnist_express.ui.state.runs import keep_run
+from mnist_express.ui.state.samples import taught_model
 
 
 def chosen_columns(file_id: str) -> Columns:
@@ -51,7 +53,7 @@ def make_run(title: str, work: Callable[[Progress], Run], file_id: str = "") -> 
             except UnclearColumns as unclear:
                 st.session_state[f"headings_{file_id}"] = list(filter(None, unclear.headings))
                 st.rerun()
-        run = session.keep(run)
+        run = keep_run(run)
         if not (problems := run.about.problems):
             st.switch_page(page_file("errors"), query_params={"run": run.name})
         lines = "".join(f"\n- {plain(problem)}" for problem in problems[:20])
@@ -60,7 +62,7 @@ def make_run(title: str, work: Callable[[Progress], Run], file_id: str = "") -> 
 
 
 st.title("Bring your own data or model", anchor=False)
-where = "stored with the other runs" if session.is_owner() else "kept in this browser tab only"
+where = "stored with the other runs" if is_owner() else "kept in this browser tab only"
 st.caption(f"Either makes a run that the analysis pages can open. It is {where}.")
 left, right = st.columns(2, gap="medium", border=True)
 
@@ -70,10 +72,10 @@ with left:
         "A ZIP with a subfolder a label, a table (label,pixel0,…), or NPZ, NPY or IDX files",
         accept_multiple_files=True,
     )
-    path = st.text_input("Or a folder or file on this computer") if session.is_owner() else ""
+    path = st.text_input("Or a folder or file on this computer") if is_owner() else ""
     model_name = answer.choose_model(for_pictures=False)
     if st.button("Score", type="primary", disabled=not (uploads or path)):
-        model, local = answer.taught_model(model_name), Path(parse("dataset", path.strip()))
+        model, local = taught_model(model_name), Path(parse("dataset", path.strip()))
         title = uploads[0].name if uploads else local.name
         contents = {upload.name: upload.getvalue() for upload in uploads}
         files: Callable[[], Files] = (

@@ -5,28 +5,31 @@ import streamlit as st
 
 from mnist_express.analysis.confusions import cell_samples, confusions, matrix_cells, samples
 from mnist_express.analysis.report import chance_warning, counted, findings
-from mnist_express.analysis.scores import per_class, summary
+from mnist_express.analysis.scores import per_class, summary, weakest
 from mnist_express.analysis.slices import error_by_slice, slice_numbers
-from mnist_express.ui import charts, markup
-from mnist_express.ui.charts import category, layer, number
-from mnist_express.ui.markup import percent, plain
-from mnist_express.ui.matrix import chosen_cell, show_matrix
-from mnist_express.ui.session import analysed
-from mnist_express.ui.widgets import download, fragment, gallery, lead, run_page, table
+from mnist_express.export import charts, markup
+from mnist_express.export.formatting import DASH, accuracy_figure, percent
+from mnist_express.export.glossary import TERMS
+from mnist_express.ui.components.gallery import gallery
+from mnist_express.ui.components.matrix import chosen_cell, show_matrix
+from mnist_express.ui.components.messages import fragment, lead, plain
+from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.components.tables import download, table
+from mnist_express.ui.state.results import analysed
 
 VIEWS = {"Counts": ("count", ""), "% by row": ("of_row", "%"), "% by column": ("of_column", "%")}
 
 run = run_page("Where does it fail?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
 lead(*[finding for finding in analysed(findings, run) if finding != chance_warning(run)][:2])
-weakest = classes[classes.fn > 0].sort_values("recall", kind="stable").head(3)
+weak = analysed(weakest, run)
 
 numbers = {
-    "Accuracy": markup.accuracy_figure(scores),
+    "Accuracy": accuracy_figure(scores),
     "Errors": (f"{scores.errors:,.0f}", f"of {counted(len(run), 'sample')}"),
     "Weakest": (
-        ", ".join(weakest.label) or markup.DASH,
-        "recall " * len(weakest[:1]) + ", ".join(map(percent, weakest.recall)),
+        ", ".join(weak.label) or DASH,
+        "recall " * len(weak[:1]) + ", ".join(map(percent, weak.recall)),
     ),
 }
 st.html(markup.figures(numbers))
@@ -44,7 +47,7 @@ def matrix_and_digits() -> None:
             required=True,
             help="By row the diagonal is recall; by column it is precision.",
         )
-        show_matrix(cells, cells[VIEWS[view][0]], VIEWS[view][1], cell)
+        show_matrix(cells, *VIEWS[view], cell)
         download(cells, "matrix")
     with right:
         found = cell_samples(run, *cell or ())
@@ -67,14 +70,9 @@ def slices() -> None:
         f"against {percent(1 - scores.accuracy)} overall.",
         "That is more than chance explains." if worst.worse else "Chance could explain that.",
     )
-    y = number("error_rate", form="%", domain=[0, found.error_rate.max()])
     for column, (trait, own) in zip(st.columns(4), found.groupby("trait"), strict=True):
-        x = category("slice", str(trait).capitalize(), axis={"labelAngle": -35})
-        with column:
-            charts.show(
-                layer(own.sort_values("fifth"), "bar", {"color": charts.ORANGE}, x=x, y=y),
-                height=240,
-            )
+        title, highest = str(trait).capitalize(), found.error_rate.max()
+        column.vega_lite_chart(charts.slice_errors(own.sort_values("fifth"), title, highest))
     table(found, "slices", ["trait", "slice", "samples", "errors", "error_rate", "worse"], rows=4)
     names = (found.trait + ", " + found["slice"]).tolist()
     if name := st.selectbox("Show the errors in a slice", names, index=None, width=420):
@@ -86,9 +84,8 @@ def slices() -> None:
 matrix_and_digits()
 left, right = st.columns(2, gap="medium")
 with left:
-    st.subheader(f"Recall by {run.noun}", anchor=False, help=markup.TERMS["Recall"])
-    axes = {"x": category("label"), "y": number("recall", form="%", zero=False, domainMax=1)}
-    charts.show(layer(classes, "circle", {"size": 130, "opacity": 1}, **axes))
+    st.subheader(f"Recall by {run.noun}", anchor=False, help=TERMS["Recall"])
+    st.vega_lite_chart(charts.recall_by_class(classes))
 with right:
     st.subheader("The commonest confusions", anchor=False)
     columns = ["true", "predicted", "count", "of_row", "expected", "recurs"]

@@ -4,8 +4,10 @@ import streamlit as st
 
 from mnist_express.analysis.label_issues import suspect_labels
 from mnist_express.analysis.report import counted
-from mnist_express.ui.session import analysed
-from mnist_express.ui.widgets import gallery, lead, run_page, show_input_errors
+from mnist_express.ui.components.gallery import gallery
+from mnist_express.ui.components.messages import lead, show_input_errors
+from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.state.results import analysed
 
 SUSPECTS = 200
 STRONG = 0.9

@@ -5,13 +5,17 @@ import streamlit as st
 
 from mnist_express.analysis.feature_map import explained_variance, feature_map, place_on_map
 from mnist_express.analysis.report import counted
+from mnist_express.export import charts
+from mnist_express.export.formatting import data_uri, percent
 from mnist_express.progress import Progress
 from mnist_express.reading.model import Model
 from mnist_express.run import Run
-from mnist_express.ui import charts, markup, session
-from mnist_express.ui.charts import layer, number
-from mnist_express.ui.markup import percent, plain
-from mnist_express.ui.widgets import download, fragment, gallery, lead, run_page, show_input_errors
+from mnist_express.ui.components.gallery import gallery
+from mnist_express.ui.components.messages import fragment, lead, plain, show_input_errors
+from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.components.tables import download
+from mnist_express.ui.state.models import get_model, own_model
+from mnist_express.ui.state.results import analysed, computed_once
 
 
 def map_of(run: Run, model: Model, method: str) -> pd.DataFrame:
@@ -20,38 +24,8 @@ def map_of(run: Run, model: Model, method: str) -> pd.DataFrame:
         return feature_map(run, model, "tsne")
 
     if method == "PCA":
-        return session.analysed(feature_map, run, model)
-    return session.computed_once(run, "map", model, "Laying out the map, this once", work)
-
-
-def map_chart(points: pd.DataFrame, drawn: pd.DataFrame | None) -> charts.Spec:
-    axes = {"x": number("x") | {"axis": None}, "y": number("y") | {"axis": None}}
-    tooltip = [{"field": field} for field in ("image", "id", "true", "predicted")]
-    colour = {
-        "field": "true",
-        "type": "nominal",
-        "legend": None,
-        "scale": {"range": charts.CLASSES},
-    }
-    digits = {
-        "mark": {"type": "text", "fontSize": 12, "fontWeight": "bold"},
-        "encoding": {**axes, "text": {"field": "true"}, "color": colour, "tooltip": tooltip},
-        "params": [{"name": "area", "select": "interval"}],
-    }
-    ring = {"size": 230, "color": "#e0245e", "strokeWidth": 1.8, "tooltip": None}
-    layers = [layer(points[points.wrong], "point", ring, **axes), digits]
-    if drawn is not None:
-        diamond = {
-            "shape": "diamond",
-            "size": 420,
-            "filled": True,
-            "fill": "#ffd400",
-            "stroke": "#000",
-        }
-        layers.append(
-            layer(drawn, "point", diamond | {"opacity": 1, "tooltip": "Your drawing"}, **axes)
-        )
-    return {"layer": layers, "height": 520}
+        return analysed(feature_map, run, model)
+    return computed_once(run, "map", model, "Laying out the map, this once", work)
 
 
 @fragment
@@ -68,14 +42,14 @@ def map_and_selection(run: Run, model: Model) -> None:
         "The yellow diamond is your last drawing." * (drawn is not None),
     )
     place = None if drawn is None else place_on_map(points, run, model, drawn[None])
-    images = [markup.data_uri(picture) for picture in run.pictures_of(points["sample"].values)]
+    images = [data_uri(picture) for picture in run.pictures_of(points["sample"].values)]
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        data = points[["true", "predicted", "x", "y"]].assign(
+        data = points[["true", "predicted", "x", "y", "wrong"]].assign(
             id=run.ids_of(points["sample"].values), image=images
         )
         key = f"map_{run.id}_{method}"
-        event = st.vega_lite_chart(data, map_chart(points, place), on_select="rerun", key=key)
+        event = st.vega_lite_chart(charts.feature_map(data, place), on_select="rerun", key=key)
         download(points, "map")
     with right:
         if area := event.selection.get("area"):
@@ -91,9 +65,9 @@ def map_and_selection(run: Run, model: Model) -> None:
 run = run_page("What does the model see?")
 with show_input_errors(st.info):
     run.pictures_of(0)
-    model = session.own_model(run)
+    model = own_model(run)
     if model is None:
-        model = session.model()
+        model = get_model()
         st.caption("This run keeps no model, so this is the feature space of express.")
     map_and_selection(run, model)
 
@@ -106,15 +80,5 @@ with show_input_errors(st.info):
             f"The first two hold {percent(first)} of the variance, "
             f"all {len(variance)} {percent(total)}."
         )
-        x = number("component", form="d")
-        charts.show(
-            layer(variance, "bar", x=x, y=number("share", "Share of the variance", "%")),
-            layer(
-                variance,
-                "line",
-                {"color": charts.ORANGE},
-                x=x,
-                y=number("cumulative", "Share of the variance", "%"),
-            ),
-        )
+        st.vega_lite_chart(charts.explained_variance(variance))
         download(variance, "variance")

@@ -7,16 +7,25 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mnist_express.data.synthesis.examples import example_pictures
+from mnist_express.export import markup
 from mnist_express.export.tables import Sheet, as_csv, as_workbook
 from mnist_express.reading.pictures.decode import Picture
 from mnist_express.reading.pictures.thumbnails import thumbnail
 from mnist_express.reading.result import Cell, Reading
-from mnist_express.ui import answer, checking, markup, session
-from mnist_express.ui.documents import Documents, Opened, PageKey, Place
-from mnist_express.ui.markup import plain
-from mnist_express.ui.widgets import show_input_errors, table
+from mnist_express.ui.components import answer, checking
+from mnist_express.ui.components.messages import plain, show_input_errors
+from mnist_express.ui.components.tables import TABLE_ROWS, download
+from mnist_express.ui.state.documents import Documents, Opened, PageKey, Place
+from mnist_express.ui.state.samples import get_samples, taught_model
 
-DOUBTFUL_FIRST = ["error", "not_a_digit", "blank", "unsure", "ok"]
+STATUSES = {
+    "error": "not read",
+    "not_a_digit": "has a ?",
+    "blank": "nothing written",
+    "unsure": "unsure",
+    "ok": "ok",
+}  # the most doubtful first
+SHOWN_TEXT = 40  # characters of a page in the list of all
 
 state = st.session_state
 documents: Documents = state.setdefault("documents", Documents())
@@ -29,13 +38,13 @@ def add(uploads: list[UploadedFile]) -> None:
             documents.add(upload.file_id, upload.name, upload.getvalue())
     if uploads:
         documents.shown = PageKey(uploads[0].file_id, 1)
-    state.uploads = state.get("uploads", 0) + 1
+    state.uploads, state.checking = state.get("uploads", 0) + 1, False
 
 
 def add_examples() -> None:
     for name, content in example_pictures().items():
         documents.add(name, name, content)
-    documents.shown = PageKey(next(iter(example_pictures())), 1)
+    documents.shown, state.checking = PageKey(next(iter(example_pictures())), 1), False
 
 
 def read_new_files() -> None:
@@ -48,7 +57,7 @@ def read_new_files() -> None:
     bar.empty()
 
 
-def download(label: str, name: str, write: Callable[[list[Sheet]], bytes]) -> None:
+def download_tables(label: str, name: str, write: Callable[[list[Sheet]], bytes]) -> None:
     st.download_button(
         label,
         lambda: write(documents.all_sheets()),
@@ -62,8 +71,7 @@ def download(label: str, name: str, write: Callable[[list[Sheet]], bytes]) -> No
 def show_steps(opened: Opened) -> None:
     steps = {"1. The picture": thumbnail(opened.picture.pixels, 440), "2. Its ink": opened.ink}
     blocks = [
-        markup.block(name, f'<img class="mx-step" src="{markup.data_uri(own, "jpeg")}" alt="">')
-        for name, own in steps.items()
+        markup.block(name, markup.image(own, "step", form="jpeg")) for name, own in steps.items()
     ]
     tiles = markup.tiles(markup.tile(d.picture, d.character) for d in opened.reading.digits[:100])
     st.html(markup.row(*blocks, markup.block("3. Each character in 28×28", tiles)))
@@ -71,7 +79,7 @@ def show_steps(opened: Opened) -> None:
 
 def explain(reading: Reading) -> None:
     if reading.digits:
-        st.html(answer.reasons(reading.digits[answer.chosen_place(reading)], model))
+        st.html(answer.explanation(reading.digits[answer.chosen_index(reading)], model))
         answer.teach_control(reading)
 
 
@@ -91,7 +99,7 @@ def check(key: PageKey, picture: Picture, reading: Reading) -> Cell | None:
             with show_input_errors(lambda message: state.update(refused=message)):
                 for mark, typed in zip(marks, text, strict=True):
                     if typed in "0123456789" and typed != mark.character:
-                        session.samples().add(mark.ink, int(typed))
+                        get_samples().add(mark.ink, int(typed))
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         checking.show_editor(documents, cell, picture, correct)
@@ -111,6 +119,7 @@ def show(key: PageKey) -> None:
             explain(reading)
         show_steps(opened)
         return
+    st.html(markup.macros("reading").unseen_answer(reading))
     chosen, cells = check(key, picture, reading), list(documents.cells(key))
     left, right = st.columns([6, 5], gap="medium")
     with left:
@@ -126,7 +135,7 @@ def show(key: PageKey) -> None:
 title, choice = st.columns([3, 1], vertical_alignment="bottom")
 title.title("Read your pictures", anchor=False)
 with choice:
-    model = answer.taught_model(answer.choose_model())
+    model = taught_model(answer.choose_model())
 
 upload, camera = (f"{kind}_{state.get('uploads', 0)}" for kind in ("upload", "camera"))
 label = "Photos, scans or PDF files of digits, numbers or tables"
@@ -161,8 +170,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             documents.shown, state.checking = titles[state.picture], False
 
         st.selectbox("Picture", titles, key="picture", on_change=turn, width=340)
-    download("Download XLSX", "tables.xlsx", as_workbook)
-    download("Download tables as CSV", "tables.csv", as_csv)
+    download_tables("Download XLSX", "tables.xlsx", as_workbook)
+    download_tables("Download tables as CSV", "tables.csv", as_csv)
     with st.popover("Remove"):
         if documents.shown in readable:
             st.button("This file", on_click=documents.remove, args=[[documents.shown.file]])
@@ -172,7 +181,13 @@ if documents.shown in readable:
 
 columns = ["file", "text", "status", "confidence", "message"]
 results = pd.DataFrame([own[:5] for own in documents.results.values()], columns=columns)
-results = results.assign(doubt=results.status.map(DOUBTFUL_FIRST.index))
+results = results.assign(doubt=results.status.map(list(STATUSES).index))
 results = results.sort_values(["doubt", "confidence"], kind="stable").drop(columns="doubt")
 with st.expander("All pictures as they were read, the doubtful first", len(results) > 1):
-    table(results, "readings", columns[: 4 + results.message.any()])
+    long = results.text.str.len() > SHOWN_TEXT
+    shown = results.assign(
+        text=results.text.mask(long, results.text.str[:SHOWN_TEXT] + "…"),
+        status=results.status.map(STATUSES),
+    )
+    st.html(markup.table(shown[columns[: 4 + results.message.any()]].head(TABLE_ROWS)))
+    download(results, "readings")

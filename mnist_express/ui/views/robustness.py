@@ -5,12 +5,15 @@ import streamlit as st
 
 from mnist_express.analysis.robustness import TRIALS, distorted, robustness
 from mnist_express.errors import InputError
+from mnist_express.export import charts, markup
+from mnist_express.export.formatting import percent
 from mnist_express.reading.finder.search import single_digit_or_blank
 from mnist_express.run import Run
-from mnist_express.ui import charts, markup, session
-from mnist_express.ui.charts import layer, number, series
-from mnist_express.ui.markup import percent
-from mnist_express.ui.widgets import download, fragment, lead, run_page, show_input_errors
+from mnist_express.ui.components.messages import fragment, lead, show_input_errors
+from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.components.tables import download
+from mnist_express.ui.state.models import own_model
+from mnist_express.ui.state.results import computed_once
 
 WAYS = {True: "normalised, as drawings are", False: "straight into the model"}
 
@@ -21,15 +24,7 @@ def one_distortion(run: Run, results: pd.DataFrame, first: str) -> None:
     _, unit, strengths = TRIALS[name]
     own = results[results.distortion == name].assign(way=lambda d: d.normalised.map(WAYS))
     left, right = st.columns(2, gap="medium")
-    with left:
-        axes = {
-            "x": number("strength", unit.capitalize(), zero=False),
-            "y": number("error_rate", form="%"),
-        }
-        charts.show(
-            layer(own, "line", {"point": True}, **axes, color=series("way", *WAYS.values())),
-            height=320,
-        )
+    left.vega_lite_chart(charts.error_by_strength(own, unit, list(WAYS.values())))
     with right:
         for picture in run.pictures_of(run.sample(2)):
             examples = [distorted(picture[None], name, strength)[0] for strength in strengths]
@@ -46,13 +41,13 @@ def one_distortion(run: Run, results: pd.DataFrame, first: str) -> None:
 
 
 def measured(run: Run) -> pd.DataFrame:
-    model = session.own_model(run)
+    model = own_model(run)
     if model is None:
         raise InputError(
             "This needs the model itself, to show it distorted digits, and this run keeps none. "
             "Choose a trained run, or evaluate a model under Your data."
         )
-    return session.computed_once(
+    return computed_once(
         run,
         "robustness",
         model,

@@ -10,10 +10,10 @@ from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.manage import rename, restore, share
 from mnist_express.artifacts.run_list import run_list
 from mnist_express.recipe import PRESETS
-from mnist_express.ui.access import is_owner, visible_reports
-from mnist_express.ui.markup import plain
+from mnist_express.ui.components.messages import lead, plain, show_input_errors
+from mnist_express.ui.components.tables import table
 from mnist_express.ui.navigation import page_file
-from mnist_express.ui.widgets import lead, show_input_errors, table
+from mnist_express.ui.state.access import is_owner, visible_reports
 
 state, store = st.session_state, Artifacts()
 changes: list[tuple[str, Callable[[], None]]] = state.setdefault("run_changes", [])  # to undo
@@ -58,7 +58,7 @@ def on_undo(count: int) -> None:
 
 
 def controls(name: str | None) -> None:
-    """They stay in place without a run, so that a second click meets a disabled button."""
+    """Shown even with no run chosen, so that a double click lands on a disabled button."""
     shared = bool(name and reports[name]["shared"])
     with st.form("rename", border=False).container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name", name or "", key=f"new_name_{name}", disabled=not name)

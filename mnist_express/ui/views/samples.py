@@ -5,13 +5,16 @@ import streamlit as st
 from mnist_express.analysis.report import counted
 from mnist_express.data.files import uploaded_files
 from mnist_express.errors import prefix_error
-from mnist_express.ui import markup, session
-from mnist_express.ui.markup import plain
-from mnist_express.ui.widgets import clickable, lead, show_input_errors
+from mnist_express.export import markup
+from mnist_express.ui.components.clickable import clickable
+from mnist_express.ui.components.messages import lead, plain, show_input_errors
+from mnist_express.ui.state.access import is_owner
+from mnist_express.ui.state.models import get_model
+from mnist_express.ui.state.samples import get_samples
 
 PAGE = 120
 
-state, samples = st.session_state, session.samples()
+state, samples = st.session_state, get_samples()
 deleted: list[tuple[str, bytes]] = state.setdefault("deleted_samples", [])
 st.title("Your samples", anchor=False)
 listing = st.container()
@@ -33,7 +36,7 @@ def delete(name: str) -> None:
     with show_input_errors(st.toast):
         if content := samples.delete(name):
             deleted.append((name, content))
-        state.chosen_sample = None  # a second click must not meet the next sample
+        state.chosen_sample = None  # or a double click would delete the next sample too
 
 
 def undo(count: int) -> None:
@@ -50,7 +53,7 @@ def undo_button() -> None:
 
 
 def show_conflicts() -> None:
-    samples.teach(session.model())
+    samples.teach(get_model())
     if not (conflicts := samples.conflicts):
         return
     st.warning(
@@ -77,7 +80,7 @@ with listing:
         st.warning(f"Passed over {plain(problem)}")
     kept = (
         "They are PNG files under samples in the artifacts folder, and outlive retraining."
-        if session.is_owner()
+        if is_owner()
         else "They stay in this browser tab only: download them to keep them."
     )
     if not found:

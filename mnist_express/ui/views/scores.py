@@ -1,5 +1,6 @@
 """How good is it?"""
 
+import numpy as np
 import streamlit as st
 
 from mnist_express.analysis.presence import digit_presence
@@ -12,22 +13,24 @@ from mnist_express.analysis.scores import (
     per_class,
     summary,
     threshold_curve,
+    weakest,
 )
-from mnist_express.ui import charts, markup
-from mnist_express.ui.charts import layer, number
-from mnist_express.ui.markup import percent
-from mnist_express.ui.session import analysed
-from mnist_express.ui.training_view import show_training
-from mnist_express.ui.widgets import download, fragment, lead, run_page, table
+from mnist_express.export import charts, markup
+from mnist_express.export.formatting import DASH, accuracy_figure, percent
+from mnist_express.ui.components.messages import fragment, lead
+from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.components.tables import download, table
+from mnist_express.ui.components.training import show_training
+from mnist_express.ui.state.results import analysed
 
 run = run_page("How good is it?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
 said = [finding for finding in analysed(findings, run) if finding != chance_warning(run)]
 lead(f"{percent(scores.accuracy, 2)} are read right.", *said)
 
-entropy = f"{scores.cross_entropy:.4f}" if run.probabilities is not None else markup.DASH
+entropy = f"{scores.cross_entropy:.4f}" if run.probabilities is not None else DASH
 numbers: dict[str, str | tuple[str, str]] = {
-    "Accuracy": markup.accuracy_figure(scores),
+    "Accuracy": accuracy_figure(scores),
     "Balanced accuracy": percent(scores.balanced_accuracy, 2),
     "Cross-entropy": entropy,
 }
@@ -49,9 +52,10 @@ if classes.isna().any(axis=None):
 @fragment
 def curves() -> None:
     run.needs_probabilities()
-    labels = classes[classes.support > 0].sort_values("recall", kind="stable").label.tolist()
+    labels = sorted(classes.label[classes.support > 0])
+    first = next(iter(analysed(weakest, run).label), labels[0])
     left, right = st.columns([1, 3], gap="medium")
-    label = left.selectbox(run.noun.capitalize(), sorted(labels), sorted(labels).index(labels[0]))
+    label = left.selectbox(run.noun.capitalize(), labels, labels.index(first))
     curve = analysed(threshold_curve, run, label)
     about = "Answer with this class wherever its probability is at least this."
     point = at_thresholds(run, label, [right.slider("Threshold", 0.0, 1.0, 0.5, 0.01, help=about)])
@@ -62,16 +66,8 @@ def curves() -> None:
     ]
     st.html(markup.table(point))
     for column, (name, area, x, y) in zip(st.columns(2), plots, strict=True):
-        # A good model's ROC curve hugs the axis, so its first percent gets room.
-        scale = {"type": "sqrt"} if x != "recall" else {}
-        axes = {"x": number(x, form="%", **scale), "y": number(y, form="%")}
-        line = charts.thinned(curve, x, y).assign(step=lambda d: d.index)
-        with column:
-            st.html(f"{markup.term(name)}: <b>{markup.DASH if area != area else f'{area:.4f}'}</b>")
-            charts.show(
-                layer(line, "line", **axes, order={"field": "step"}),
-                layer(point, "circle", {"size": 150, "color": charts.ORANGE, "opacity": 1}, **axes),
-            )
+        column.html(markup.labelled(name, DASH if np.isnan(area) else f"{area:.4f}"))
+        column.vega_lite_chart(charts.curve(curve, x, y, point))
     download(curve, "curve")
 
 

@@ -15,12 +15,12 @@ from mnist_express.recipe import PRESETS, Recipe, command, grid_from, listed, ru
 from mnist_express.run import Run
 from mnist_express.sweep import sweep
 from mnist_express.train import train
-from mnist_express.ui import session
-from mnist_express.ui.jobs import Job
-from mnist_express.ui.markup import plain
+from mnist_express.ui.components.messages import plain, show_input_errors
+from mnist_express.ui.components.recipe_form import recipe_form
 from mnist_express.ui.navigation import page_file
-from mnist_express.ui.recipe_form import recipe_form
-from mnist_express.ui.widgets import show_input_errors
+from mnist_express.ui.state.access import is_owner
+from mnist_express.ui.state.jobs import Job
+from mnist_express.ui.state.runs import free_memory, with_notice_queued
 from mnist_express.validation import SCHEMES, validate
 
 Plan = tuple[str, list[Any], Callable[[Progress], Run]]  # a name, options as typed, and the work
@@ -99,10 +99,10 @@ with show_input_errors():
         name, options, work = plans[verb](run_name(preset, recipe), recipe)
     line = f"{command(verb.lower(), preset, recipe)} {shlex.join(map(str, options))}"
     st.code(line, "sh", wrap_lines=True)
-    if not session.is_owner():
+    if not is_owner():
         st.info("Visitors cannot train here. Run this command in your own copy of MNIST Express.")
     elif st.button("Start", type="primary", disabled="training" in state):
-        session.make_room()
+        free_memory()
         state.training = Job(work), preset
 
 if message := state.pop("training_error", None):
@@ -119,7 +119,7 @@ if "training" in state:
         state.training_error = plain(error)
         st.rerun()  # with Start enabled again
     del state.training
-    session.announced(run)
+    with_notice_queued(run)
     if before := previous_run(run, started_from):
         st.switch_page(page_file("compare"), query_params={"run": run.name, "before": before})
     st.switch_page(page_file("scores"), query_params={"run": run.name})

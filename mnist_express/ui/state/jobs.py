@@ -12,7 +12,7 @@ from mnist_express.progress import Progress
 
 Result = TypeVar("Result")
 
-_one_at_a_time = threading.Lock()  # two trainings at once would need twice the memory
+_long_work = threading.Lock()  # two trainings at once would need twice the memory
 _registry = threading.Lock()
 _running: dict[Hashable, "Job"] = {}
 
@@ -33,11 +33,11 @@ class Job(Generic[Result]):
         return self.future.result()
 
     def _run(self, work: Callable[[Progress], Result]) -> None:
-        has_turn = False
+        holds_lock = False
 
         def report(doing: str, share: float) -> None:
-            nonlocal has_turn
-            has_turn = has_turn or _one_at_a_time.acquire()  # work that reports is long work
+            nonlocal holds_lock
+            holds_lock = holds_lock or _long_work.acquire()  # only long work reports progress
             self._state = doing, share
 
         try:
@@ -47,11 +47,11 @@ class Job(Generic[Result]):
         except Exception as error:
             self.future.set_exception(error)
         finally:
-            if has_turn:
-                _one_at_a_time.release()
+            if holds_lock:
+                _long_work.release()
 
 
-def once(key: Hashable, title: str, work: Callable[[Progress], Result]) -> Result:
+def run_once(key: Hashable, title: str, work: Callable[[Progress], Result]) -> Result:
     """Do some work, or join it if another tab or an earlier rerun has started it."""
     with _registry:
         job = _running.get(key)

@@ -1,11 +1,10 @@
 """The confusion matrix to click on. The chosen cell is in the URL."""
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mnist_express.ui import markup
-from mnist_express.ui.widgets import clickable
+from mnist_express.export import markup
+from mnist_express.ui.components.clickable import clickable
 
 MOST_LABELS = 30
 
@@ -16,17 +15,11 @@ def chosen_cell(labels: list[str]) -> tuple[str, str] | None:
 
 
 def show_matrix(
-    cells: pd.DataFrame, values: pd.Series, form: str, chosen: tuple[str, str] | None
+    cells: pd.DataFrame, column: str, form: str, chosen: tuple[str, str] | None
 ) -> None:
-    """Show `values` in the cells. Errors are shaded on their own scale, apart from the diagonal."""
-    errors = values.where(cells.true != cells.predicted, 0).fillna(0)
-    texts = [
-        markup.DASH if np.isnan(v) else "" if not v else _short(v, form)
-        for v in values.astype(float)
-    ]
-    cells = cells.assign(text=texts, shade=errors / (errors.abs().max() or 1))
+    """Show a column of `matrix_cells`, in the format that `markup.matrix` takes."""
     if cells.true.nunique() > MOST_LABELS:
-        size = errors.abs()
+        size = cells[column].where(cells.true != cells.predicted, 0).fillna(0).abs()
         involved = size.groupby(cells.true).sum() + size.groupby(cells.predicted).sum()
         kept = involved.nlargest(MOST_LABELS).index
         cells = cells[cells.true.isin(kept) & cells.predicted.isin(kept)]
@@ -38,10 +31,4 @@ def show_matrix(
         runs = {"run": st.session_state.last_run} | others
         st.query_params.from_dict(runs | ({} if tuple(cell.values()) == chosen else cell))
 
-    clickable(markup.matrix(cells, chosen), "matrix", choose)
-
-
-def _short(value: float, form: str) -> str:
-    if form == "%":
-        return "100" if value == 1 else f"{min(100 * value, 99.9):.1f}"
-    return f"{value / 1000:{form}.0f}k" if abs(value) >= 10_000 else f"{value:{form}.0f}"
+    clickable(markup.matrix(cells, column, form, chosen), "matrix", choose)

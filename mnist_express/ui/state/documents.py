@@ -74,7 +74,7 @@ class Documents:
         self.chosen = None
 
     def read(self, model: Model, progress: Progress) -> None:
-        """Read what is new. Another model reads everything again; a lesson, only what is opened."""
+        """Read new files, or all after a change of model. Teaching rereads only the open page."""
         if self._model is None or self._model[0] != model.run_id:
             self.results, self._finished = {}, set()
         self._model = model.run_id, model.lessons.version

@@ -9,8 +9,9 @@ import streamlit as st
 
 from mnist_express.data.built_in import mnist
 from mnist_express.data.synthesis.distortions import augmented
+from mnist_express.export import markup
 from mnist_express.recipe import BUILT_IN_DATA, PRESETS, SETTINGS, Recipe, parse
-from mnist_express.ui import markup, session
+from mnist_express.ui.state.access import is_owner
 
 TABS = {
     "Model": {
@@ -56,7 +57,7 @@ def _control(preset: str, name: str, label: str) -> Any:
             label,
             BUILT_IN_DATA,
             BUILT_IN_DATA.index(value),
-            accept_new_options=session.is_owner(),
+            accept_new_options=is_owner(),
             width=360,
             **shared,
         )

@@ -45,7 +45,7 @@ class Drawing:
         self.example = random.randrange(len(_test_set()[1]))
 
     def picture(self) -> Image.Image | None:
-        """Ink on a transparent ground, with a margin so that even a filled canvas has an edge."""
+        """Ink on a transparent ground, with a margin so that a full canvas has a background."""
         if self.example is not None:
             return _example(self.example)
         if not self.strokes or self.png is None:

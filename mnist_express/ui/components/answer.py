@@ -1,46 +1,40 @@
 """A reading as Draw and Read show it, and the control that corrects it."""
 
-from html import escape
-
 import streamlit as st
+from markupsafe import Markup
 
+from mnist_express.export import markup
+from mnist_express.export.formatting import data_uri, percent
 from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import Picture
+from mnist_express.reading.pictures.thumbnails import thumbnail
 from mnist_express.reading.result import BY_DOUBT, Digit, Reading
-from mnist_express.ui import markup, session
-from mnist_express.ui.markup import percent
-from mnist_express.ui.widgets import clickable, remembered_choice, show_input_errors
+from mnist_express.ui.components.choice import remembered_choice
+from mnist_express.ui.components.clickable import clickable
+from mnist_express.ui.components.messages import show_input_errors
+from mnist_express.ui.state.access import is_owner
+from mnist_express.ui.state.models import get_model, model_names
+from mnist_express.ui.state.samples import get_samples
 
 SIGN_NAMES = {".": "point", ",": "comma", "-": "minus sign", "/": "slash", ":": "colon"}
-CLOSE = 0.03  # a second guess that is this likely is worth naming
+LIKELY_SECOND = 0.03  # a second guess with this probability is named
 
 
 def choose_model(*, for_pictures: bool = True) -> str:
-    return remembered_choice("Model", session.model_names(for_pictures), "model", "express")
+    return remembered_choice("Model", model_names(for_pictures), "model", "express")
 
 
-def taught_model(name: str) -> Model:
-    return session.samples().teach(session.model(name))
-
-
-def headline(reading: Reading, prompt: str) -> str:
+def headline(reading: Reading, prompt: str) -> Markup:
     """The answer, as an element that screen readers announce."""
     title, remark = _in_words(reading) if reading.digits else (prompt, "")
-    text = escape(reading.text)
-    size = "mx-long" if len(reading.text) > 8 else ""
-    return (
-        f'<div class="mx-answer mx-{reading.status}" role="status" data-answer="{text}" '
-        f'data-status="{reading.status}"><strong class="{size}">{text}</strong>'
-        f"<div><b>{escape(title)}</b><span>{escape(remark)}</span></div></div>"
-    )
+    return markup.macros("reading").answer(reading, title, remark)
 
 
-def reasons(digit: Digit, model: Model) -> str:
+def explanation(digit: Digit, model: Model) -> Markup:
     """What the model saw and, for a digit, the probabilities and the neighbours behind it."""
     if digit.character in SIGN_NAMES:
-        name, sure = SIGN_NAMES[digit.character], escape(percent(digit.confidence))
-        return f"<p>The finder takes this for a {name}, {sure} likely.</p>"
-    seen = f'<img class="mx-seen" src="{markup.data_uri(digit.picture)}" alt="28 by 28 pixels">'
+        return markup.macros("reading").sign(SIGN_NAMES[digit.character], digit.confidence)
+    seen = markup.image(digit.picture, "seen", "28 by 28 pixels")
     blocks = [
         markup.block("What it saw", seen),
         markup.block("Nearest neighbours", markup.neighbor_tiles(model.neighbors(digit.picture))),
@@ -52,7 +46,7 @@ def reasons(digit: Digit, model: Model) -> str:
 
 
 def most_doubtful(reading: Reading) -> int:
-    """The place of the character with the worst status; among equals, of the least likely digit."""
+    """The index of the character with the worst status; among equals, of the least likely digit."""
     doubt = [
         (BY_DOUBT.index(digit.status), digit.digit is not None, -digit.confidence)
         for digit in reading.digits
@@ -60,7 +54,7 @@ def most_doubtful(reading: Reading) -> int:
     return doubt.index(max(doubt))
 
 
-def chosen_place(reading: Reading) -> int:
+def chosen_index(reading: Reading) -> int:
     """The digit to explain: the most doubtful at first, and then whichever was last chosen."""
     boxes = [digit.box for digit in reading.digits]
     if st.session_state.get("chosen_digit", [None])[0] != boxes:
@@ -69,14 +63,15 @@ def chosen_place(reading: Reading) -> int:
 
 
 def show_boxes(picture: Picture, reading: Reading, tallest: int) -> None:
-    chosen = chosen_place(reading)
-    html = markup.boxed(picture.pixels, picture.size, reading.digits, chosen, tallest)
+    chosen = chosen_index(reading)
+    source = data_uri(thumbnail(picture.pixels, 900), "jpeg")
+    html = markup.macros("reading").boxed(source, picture.size, reading.digits, chosen, tallest)
     clickable(html, "boxes", _choose)
 
 
 def choose_character(reading: Reading) -> None:
     """Each character as the model saw it, as a button."""
-    chosen = chosen_place(reading)
+    chosen = chosen_index(reading)
     tiles = (
         markup.tile(digit.picture, digit.character, value=place, chosen=place == chosen)
         for place, digit in enumerate(reading.digits)
@@ -90,18 +85,18 @@ def _choose(value: str) -> None:
 
 
 def teach_control(reading: Reading) -> None:
-    state, digit = st.session_state, reading.digits[chosen_place(reading)]
+    state, digit = st.session_state, reading.digits[chosen_index(reading)]
 
     if digit.character in SIGN_NAMES:
         return
 
-    def teach() -> None:  # it must show nothing: in a fragment, that would overwrite the page's top
+    def teach() -> None:  # no output here: a fragment's callback would write it over the page's top
         label, state.teach = state.teach, None
         with show_input_errors(lambda message: state.update(taught=message)):
             if label is not None:
-                samples = session.samples()
+                samples = get_samples()
                 name = samples.add(digit.ink, label)
-                samples.teach(session.model())  # which finds the conflicts
+                samples.teach(get_model())  # updates samples.conflicts
                 lost = [own.earlier.label for own in samples.conflicts if own.later.name == name]
                 state.taught = (
                     f"Learned as {label}. You can change that under Improve, Your samples."
@@ -109,7 +104,7 @@ def teach_control(reading: Reading) -> None:
                 if lost:
                     state.taught += f" It overrules one just like it, taught as {lost[0]}."
 
-    kept = "on this computer" if session.is_owner() else "in this browser tab only"
+    kept = "on this computer" if is_owner() else "in this browser tab only"
     about = f"Your correction counts at once, and is kept {kept}."
     which = "That" if len(reading.digits) == 1 else f"The chosen {digit.character}"
     st.pills(
@@ -133,7 +128,7 @@ def _in_words(reading: Reading) -> tuple[str, str]:
         return "Sure of every character", f"The least certain is {sure} likely."
     if mark.status == "ok":
         return "Unsure: some writing is unexplained", "There is ink that belongs to no character."
-    if mark.digit is not None and mark.probabilities[second] >= CLOSE:
+    if mark.digit is not None and mark.probabilities[second] >= LIKELY_SECOND:
         remark = f"{best} is {sure} likely." if alone else "Choose a box to see why."
         return f"Unsure: {best} or {second}", remark
     if alone:

@@ -1,0 +1,28 @@
+"""A choice of run or model that is kept in the URL."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from mnist_express.recipe import PRESETS
+from mnist_express.ui.components.messages import plain
+
+
+def remembered_choice(label: str, options: Sequence[str], parameter: str, default: str) -> str:
+    """A select box whose choice is in the URL, and holds from page to page."""
+    state, key = st.session_state, f"choose_{parameter}"
+
+    def chosen() -> None:  # one update of the URL, since each adds to the browser's history
+        kept = {k: v for k, v in st.query_params.items() if k not in ("true", "predicted")}
+        st.query_params.from_dict(kept | {parameter: state[key]})
+
+    wanted = st.query_params.get(parameter) or state.get(f"last_{parameter}", default)
+    if wanted not in options and wanted not in PRESETS:
+        st.warning(
+            f"There is no {label.lower()} {plain(wanted[:80])} here. Showing {plain(default)}."
+        )
+        wanted = default
+    state[key] = state[f"last_{parameter}"] = wanted
+    if st.query_params.get(parameter, default) != wanted:
+        st.query_params[parameter] = wanted
+    return st.selectbox(label, list(dict.fromkeys([*options, wanted])), key=key, on_change=chosen)

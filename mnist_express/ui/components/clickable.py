@@ -1,0 +1,32 @@
+"""HTML whose buttons call back into Python."""
+
+from collections.abc import Callable
+
+import streamlit as st
+from markupsafe import Markup
+
+_CLICKS = """
+export default ({ data, parentElement, setTriggerValue }) => {
+  const root = parentElement.querySelector(".mx-clickable");
+  const focused = root.querySelector(":focus")?.dataset.value;
+  if (root.shown !== data) root.innerHTML = root.shown = data;
+  if (focused) root.querySelector(`[data-value="${CSS.escape(focused)}"]`)?.focus();
+  root.onclick = (event) => {
+    const button = event.target.closest("[data-value]");
+    if (button) setTriggerValue("clicked", button.dataset.value);
+  };
+};
+"""
+
+
+def clickable(html: Markup, key: str, on_click: Callable[[str], None]) -> None:
+    """Show HTML made by `markup`. A click on a button calls back with its value."""
+
+    def clicked() -> None:
+        if (value := st.session_state[key].get("clicked")) is not None:
+            on_click(value)
+
+    component = st.components.v2.component(
+        "clickable", html='<div class="mx-clickable"></div>', js=_CLICKS, isolate_styles=False
+    )
+    component(data=str(html), key=key, on_clicked_change=clicked)

@@ -1,0 +1,114 @@
+"""The pictures of some samples of a run, and one of them in detail."""
+
+import io
+import zipfile
+from collections import Counter
+
+import cv2
+import pandas as pd
+import streamlit as st
+
+from mnist_express.analysis.confusions import sample_probabilities
+from mnist_express.analysis.export import table_csv
+from mnist_express.export import markup
+from mnist_express.export.formatting import percent
+from mnist_express.preprocessing import SIDE
+from mnist_express.recipe import slug
+from mnist_express.run import Run
+from mnist_express.ui.components.clickable import clickable
+from mnist_express.ui.components.messages import show_input_errors
+from mnist_express.ui.components.tables import table
+from mnist_express.ui.state.models import get_model, own_model
+
+GALLERY_PAGE = 24
+DOWNLOAD_PICTURES = 10_000
+
+
+def gallery(
+    run: Run, samples: pd.DataFrame, key: str, answer: str = "predicted", size: int = GALLERY_PAGE
+) -> None:
+    """The pictures of a table of samples, a page at a time, and a closer look at the chosen one."""
+    if samples.empty:
+        st.caption("No samples here.")
+        return
+    if run.pictures is None:
+        table(samples, key, rows=10)
+        with show_input_errors(st.info):
+            run.pictures_of(0)
+        return
+    state, pages = st.session_state, -(-len(samples) // size)
+    identity = f"{key}_{run.id}_{len(samples)}_{samples['sample'].iloc[0]}"
+    page = min(state.get(f"page_{identity}") or 1, pages)
+    shown = samples.iloc[(page - 1) * size : page * size]
+    chosen = state.get(f"sample_{key}", -1)
+    chosen = chosen if chosen in shown["sample"].values else int(shown["sample"].iloc[0])
+    items = [
+        markup.tile(
+            picture,
+            f"{row['true']} → {row[answer]}",
+            percent(row.get("suspicion", row.get("confidence")), 0) if "confidence" in row else "",
+            value=row["sample"],
+            chosen=row["sample"] == chosen,
+        )
+        for row, picture in zip(
+            shown.to_dict("records"), run.pictures_of(shown["sample"].values), strict=True
+        )
+    ]
+    clickable(
+        markup.tiles(items), f"gallery_{key}", lambda v: state.update({f"sample_{key}": int(v)})
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            "Download pictures and CSV",
+            lambda: _gallery_zip(run, samples),
+            f"{slug(run.name)}-{key}.zip",
+            key=f"download_{key}",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )
+        if pages > 1:
+            st.pagination(pages, key=f"page_{identity}", max_visible_pages=5, width=260)
+    _show_sample(run, chosen)
+
+
+def _show_sample(run: Run, sample: int) -> None:
+    picture, true = run.pictures_of(sample), run.labels[run.y_true[sample]]
+    known_as = [str(run.ids_of(sample))]
+    if run.sources is not None:
+        known_as.append(run.sources[sample].decode("utf-8", "replace"))
+    name = ", ".join(dict.fromkeys(known_as))
+    verdict = f"labelled {true}, read as {run.labels[run.y_pred[sample]]}"
+    blocks = [markup.block("This one", markup.tiles([markup.tile(picture, str(true))]))]
+    if run.probabilities is not None:
+        shares = sample_probabilities(run, sample)
+        top = shares.sort_values(["truth", "probability"]).tail(11).sort_index()
+        bars = markup.probability_bars(
+            dict(zip(top.label, top.probability, strict=True)), str(true)
+        )
+        blocks.append(markup.block("Probabilities and truth", bars))
+    own = own_model(run)
+    model = own or get_model()
+    if isinstance(true, int) and (nearest := model.nearest_of_class(picture, true)):
+        blocks.append(markup.block(f"Nearest true {true}", markup.neighbor_tiles([nearest])))
+    blocks.append(
+        markup.block("Nearest neighbours", markup.neighbor_tiles(model.neighbors(picture)))
+    )
+    with st.container(border=True):
+        st.html(markup.macros("parts").sample_detail(name, verdict, blocks))
+        if own is None:
+            st.caption("This run keeps no model, so the neighbours are those that express finds.")
+
+
+def _gallery_zip(run: Run, samples: pd.DataFrame) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("samples.csv", table_csv(samples))
+        seen = Counter[str]()
+        for sample, true in samples[["sample", "true"]].values[:DOWNLOAD_PICTURES]:
+            name = f"{slug(true)}/{slug(str(run.ids_of(sample)))}"
+            seen[name] += 1  # ids may repeat
+            name += f".{seen[name]}" * (seen[name] > 1)
+            png = cv2.imencode(".png", run.pictures_of(sample).reshape(SIDE, SIDE))[1]
+            archive.writestr(f"{name}.png", png.tobytes())
+    return file.getvalue()

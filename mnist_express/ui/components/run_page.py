@@ -1,0 +1,25 @@
+"""The top of every page that analyses one run."""
+
+import streamlit as st
+
+from mnist_express.analysis.report import chance_warning, provenance
+from mnist_express.run import Run
+from mnist_express.ui.components.choice import remembered_choice
+from mnist_express.ui.components.messages import plain
+from mnist_express.ui.state.runs import get_run, run_names
+
+
+def run_page(question: str) -> Run:
+    """Open a page about one run: its question, the choice of run, and the figures' source."""
+    names, problems = run_names()
+    title, choice = st.columns([3, 1], vertical_alignment="bottom")
+    title.title(question, anchor=False)
+    with choice:
+        name = remembered_choice("Run", names, "run", "express")
+    for problem in problems:
+        st.warning(f"Passed over: {plain(problem)}")
+    run = get_run(name)
+    if warning := chance_warning(run):
+        st.warning(plain(warning))
+    st.caption(plain(provenance(run)))
+    return run

@@ -1,0 +1,65 @@
+"""The models that a tab may use. They are loaded once, and shared by all tabs."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from mnist_express.artifacts import Artifacts
+from mnist_express.errors import InputError
+from mnist_express.progress import Progress
+from mnist_express.reading.model import Model
+from mnist_express.run import KINDS_WITH_A_MODEL, Run
+from mnist_express.runs.catalog import load_model
+from mnist_express.ui.state.access import check_visible, visible_reports
+from mnist_express.ui.state.jobs import run_once
+
+_models: dict[Path, tuple[int, Model]] = {}  # by report file, with that file's time
+
+
+def get_model(name: str = "express") -> Model:
+    """A stored model without lessons, trained or rebuilt if need be, and shared by all tabs."""
+    check_visible(name)  # its neighbours are its training data
+    store = Artifacts()
+    report = store.path(name, "report")
+
+    def version() -> int:
+        return report.stat().st_mtime_ns if report.exists() else 0
+
+    def load(progress: Progress) -> Model:
+        for other in set(_models) - {store.path("express", "report")}:
+            _models.pop(other, None)  # memory holds express and one more
+        loaded = load_model(name, store, taught=False, progress=progress)
+        _models[report] = version(), loaded
+        return loaded
+
+    loaded_at, loaded = _models.get(report, (None, None))
+    if loaded is not None and loaded_at == version():
+        return loaded
+    title = "Loading the model" if version() else "Training the model, this once"
+    loaded = run_once(report, title, load)
+    check_visible(name)  # it may have been replaced meanwhile
+    return loaded
+
+
+def model_names(for_pictures: bool) -> list[str]:
+    """The models on offer. `for_pictures` leaves out those trained on the 8×8 digits."""
+    names = ["express"]
+    for name, report in visible_reports()[0].items():
+        low_resolution = report["data_hash"] == "digits"
+        if report["kind"] in KINDS_WITH_A_MODEL and not (for_pictures and low_resolution):
+            names.append(name)
+    return list(dict.fromkeys(names))
+
+
+def own_model(run: Run) -> Model | None:
+    """The model that made a run's predictions, if it is still there."""
+    with suppress(InputError):  # its data is gone; the run's own predictions still open
+        if run.kind in KINDS_WITH_A_MODEL:
+            return get_model(run.name)
+        for name, report in visible_reports()[0].items():
+            if report["id"] == run.about.model_id:
+                return get_model(name)
+    return None
+
+
+def unload_models() -> None:
+    _models.clear()

@@ -1,0 +1,47 @@
+"""Caches the results of analyses, since Streamlit runs a page again at every click."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+
+from mnist_express.artifacts import Artifacts
+from mnist_express.artifacts.table_cache import cached_table
+from mnist_express.progress import Progress
+from mnist_express.reading.model import Model
+from mnist_express.run import Run
+from mnist_express.ui.state.jobs import run_once
+from mnist_express.ui.state.runs import tab_runs
+
+Result = TypeVar("Result")
+_analyses: WeakKeyDictionary[Run, dict[Any, Any]] = WeakKeyDictionary()
+
+
+def analysed(analysis: Callable[..., Result], of: Run, *arguments: Any) -> Result:
+    """`analysis(of, *arguments)`, remembered for as long as the run is in memory."""
+    known = _analyses.setdefault(of, {})
+    key = analysis, *(a.run_id if isinstance(a, Model) else a for a in arguments)
+    if key not in known:
+        known[key] = analysis(of, *arguments)
+    return known[key]
+
+
+def computed_once(
+    of: Run, what: str, by: Model, title: str, work: Callable[[Progress], pd.DataFrame]
+) -> pd.DataFrame:
+    """A slow table, computed behind a progress bar. A stored run's is kept on disk too."""
+    known, key = _analyses.setdefault(of, {}), (what, by.run_id)
+    store, private = Artifacts(), of.name in tab_runs()
+
+    def compute(progress: Progress) -> pd.DataFrame:
+        version = of.id + by.run_id
+        table = (
+            work(progress)
+            if private
+            else cached_table(store, of.name, what, version, lambda: work(progress))
+        )
+        known[key] = table
+        return table
+
+    return known[key] if key in known else run_once((of.id, key), title, compute)
