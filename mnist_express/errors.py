@@ -1,4 +1,4 @@
-"""The one exception that is shown to users as it stands."""
+"""The one exception whose message is shown to users, without a traceback."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -19,21 +20,23 @@ from mnist_express.estimators.gallery import Gallery
 from mnist_express.estimators.knn import NeighborClassifier
 from mnist_express.estimators.metric_learning import LocalMetric
 from mnist_express.estimators.network import NetworkClassifier
+from mnist_express.preprocessing import to_bytes, to_canonical_X
 from mnist_express.progress import Progress, part_of, silent
+from mnist_express.reading.references import References
 from mnist_express.recipe import FEATURE_COUNTS, Recipe
 
-OTHERS = 60  # copies of each letter and shape that a model tells digits from
+NON_DIGIT_COPIES = 60  # of each letter and shape; more rejects better, and reads slower
 MAX_K = 1000
 MAX_TRAINING_SAMPLES = 1_000_000
 
 _FEATURES = {"pixels": PixelFeatures, "gradients": GradientFeatures}
 # The features are a fresh array, so scaling them in place is safe, and halves the memory.
 _SCALERS: dict[str, Callable[[], object]] = {
-    "uniform": UniformScaler,
+    "uniform": partial(UniformScaler, copy=False),
     "minmax": partial(MinMaxScaler, copy=False),
     "standard": partial(StandardScaler, copy=False),
 }
-_DOING = {
+_STEP_TITLES = {
     "features": "Computing features",
     "scaler": "Scaling",
     "pca": "Finding principal components",
@@ -42,7 +45,21 @@ _DOING = {
 
 
 def build_pipeline(recipe: Recipe) -> Pipeline:
-    """The recipe's Pipeline, unfitted. It takes canonical digits."""
+    """The recipe's features, scaler, PCA, metric and classifier, as an unfitted Pipeline.
+
+    A Pipeline cannot add or drop samples, so it leaves out the settings that make the training
+    set: `dataset`, `size`, `synthetic`, `augment`, `copies`, `rare`, and a `balance` by resampling.
+    `train` and `validate` apply those too.
+
+    Parameters
+    ----------
+    recipe : Recipe
+
+    Returns
+    -------
+    Pipeline
+        Takes canonical digits `(n, 784)`, from 0 to 255, and labels of any type.
+    """
     steps: list[tuple[str, object]] = [("features", _FEATURES[recipe.features]())]
     if recipe.scaler != "none":
         steps.append(("scaler", _SCALERS[recipe.scaler]()))
@@ -117,7 +134,7 @@ def fit_pipeline(
     pipeline = build_pipeline(recipe)
     Z: Any = X
     for done, (name, step) in enumerate(pipeline.steps[:-1]):
-        progress(_DOING[name], 0.5 * done / len(pipeline))
+        progress(_STEP_TITLES[name], 0.5 * done / len(pipeline))
         Z = step.fit_transform(Z, y)
     classifier = pipeline[-1]
     if isinstance(classifier, NetworkClassifier):
@@ -128,8 +145,30 @@ def fit_pipeline(
     return pipeline
 
 
-def equip(pipeline: Pipeline, gallery: Gallery, seed: int) -> Pipeline:
-    """Add what reading needs beyond predicting: neighbours to show, and marks that are no digit."""
-    pipeline.gallery_ = gallery
-    pipeline.others_ = pipeline[:-1].transform(synthetic_others(OTHERS, seed)).astype(np.float32)
-    return pipeline
+def build_references(
+    pipeline: Pipeline, X: ArrayLike | Gallery, y: ArrayLike | None = None, *, seed: int = 0
+) -> References:
+    """What a `Model` needs to show neighbours, and to tell digits from letters and shapes.
+
+    Parameters
+    ----------
+    pipeline : Pipeline
+        From `build_pipeline`, and fitted.
+    X : array-like of shape (n, 784), or Gallery
+        The pictures that it was fitted on, in the same order.
+    y : array-like of shape (n,)
+        Their digits. A Gallery has its own.
+    seed : int, default=0
+        For drawing the letters and shapes.
+
+    Returns
+    -------
+    References
+    """
+    if not isinstance(X, Gallery):
+        X = to_bytes(to_canonical_X(X))
+        if y is None or np.shape(y) != (len(X),):
+            raise InputError(f"y must hold the digit of each of the {len(X):,} pictures.")
+        X = Gallery.compress(X, np.asarray(y).astype(int), np.zeros(len(X)))
+    non_digits = pipeline[:-1].transform(synthetic_others(NON_DIGIT_COPIES, seed))
+    return References(X, non_digits.astype(np.float32))

@@ -11,7 +11,17 @@ Z_95 = 1.959963984540054
 
 
 def accuracy(y_true: ArrayLike, y_pred: ArrayLike) -> float:
-    """The share of predictions that are right; NaN where there are none."""
+    """The share of predictions that are right; NaN where there are none.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n,)
+        True and predicted labels.
+
+    Returns
+    -------
+    float
+    """
     y_true, y_pred = _paired(y_true, y_pred)
     return float(ratio(np.sum(y_true == y_pred), len(y_true)))
 
@@ -19,7 +29,19 @@ def accuracy(y_true: ArrayLike, y_pred: ArrayLike) -> float:
 def accuracy_per_class(
     y_true: ArrayLike, y_pred: ArrayLike, labels: Sequence[Hashable]
 ) -> dict[Any, float | None]:
-    """Recall by label; None for a label with no sample."""
+    """Recall by label; None for a label with no sample.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n,)
+        True and predicted labels.
+    labels : sequence
+        The labels to score.
+
+    Returns
+    -------
+    dict
+    """
     y_true, y_pred = _paired(y_true, y_pred)
     return {
         label: defined(ratio(np.sum(y_pred[y_true == label] == label), np.sum(y_true == label)))
@@ -30,7 +52,19 @@ def accuracy_per_class(
 def compute_confusion_matrix(
     y_true: ArrayLike, y_pred: ArrayLike, labels: Sequence[Hashable] | None = None
 ) -> np.ndarray:
-    """Counts with true labels in rows and predicted ones in columns, in the order of `labels`."""
+    """Counts with true labels in rows and predicted ones in columns.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n,)
+        True and predicted labels.
+    labels : sequence, optional
+        Their order. By default all that occur, sorted.
+
+    Returns
+    -------
+    ndarray of shape (n_labels, n_labels)
+    """
     y_true, y_pred = _paired(y_true, y_pred)
     seen, codes = np.unique(np.r_[y_true, y_pred], return_inverse=True)
     # One more row and column, of zeros, stand for the labels that never occur.
@@ -43,7 +77,24 @@ def compute_confusion_matrix(
 def weakest_classes(
     cm: ArrayLike, labels: Sequence[Hashable], top_k: int = 3
 ) -> tuple[dict[Any, float | None], list[tuple[Any, float]]]:
-    """Recall by label, and the `top_k` lowest as `(label, recall)`, worst first."""
+    """Find the classes with the lowest recall.
+
+    Parameters
+    ----------
+    cm : array-like of shape (n_labels, n_labels)
+        A confusion matrix, with true labels in rows.
+    labels : sequence
+        The label of each row.
+    top_k : int, default=3
+        The most classes to list.
+
+    Returns
+    -------
+    recall : dict
+        By label; None for a label with no sample.
+    weakest : list of (label, recall)
+        Worst first.
+    """
     cm = np.asarray(cm)
     if cm.shape != (len(labels), len(labels)):
         raise ValueError(f"Expected a matrix with a row and a column a label, got {cm.shape}.")

@@ -10,7 +10,7 @@ SIDE = 28
 PIXELS = SIDE * SIDE
 BOX = 20  # MNIST fits each digit into a square of this side
 
-BLACK = 12  # paper up to this grey level is as good as MNIST's
+BLACK = 12  # a background up to this grey level counts as black
 FAINT = 100  # a digit whose brightest pixel is below this is brightened
 
 WORK_SIDE = 72  # strokes are redrawn at this size; larger is smoother and slower
@@ -19,7 +19,16 @@ WIDEST_STROKE = 0.16  # only strokes wider than this are thinned, since thinning
 
 
 def to_canonical_X(X: ArrayLike) -> np.ndarray:
-    """Return `(n, 784)` from `(28, 28)`, `(784,)`, `(n, 784)` or `(n, 28, 28)`, values as given."""
+    """Reshape digits into rows of pixels, with their values as given.
+
+    Parameters
+    ----------
+    X : array-like of shape (28, 28), (784,), (n, 784) or (n, 28, 28)
+
+    Returns
+    -------
+    ndarray of shape (n, 784)
+    """
     array = as_numbers(X)
     if array.shape[-2:] == (SIDE, SIDE) and array.ndim <= 3:
         return array.reshape(-1, PIXELS)
@@ -74,7 +83,7 @@ def bright_ink(X: np.ndarray) -> np.ndarray:
         ink = X[part] - paper
         ink[-ink.min(axis=1) > ink.max(axis=1)] *= -1
         contrast = ink.max(axis=1, keepdims=True)
-        # Full ink is only inverted, and what is hardly there is not made into a digit.
+        # Stretch the contrast, unless it is full already, or so low that it is noise.
         gain = np.where((contrast > 250) | (contrast < 8), 1, 255 / np.maximum(contrast, 1))
         digits[part] = (ink * gain).clip(0).round()
     return digits

@@ -1,11 +1,9 @@
 """Stores a run with all that is derived from it."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-
-import joblib
-from sklearn.pipeline import Pipeline
 
 from mnist_express.analysis.export import confusion_csv, confusion_png
 from mnist_express.analysis.report import report_metrics
@@ -28,12 +26,28 @@ log = logging.getLogger("mnist_express")
 
 
 def publish(
-    run: Run, store: Artifacts, pipeline: Pipeline | None = None, *, derived: bool = False
+    run: Run,
+    store: Artifacts,
+    model_files: Mapping[str, Content] | None = None,
+    *,
+    derived: bool = False,
 ) -> Run:
-    """Store a run, and return it as stored.
+    """Store a run with its report and confusion matrix.
 
-    Its name replaces a run of the same kind, unless it was `derived` rather than given by the
-    user: then only the same work is replaced, and other work makes the name get a suffix.
+    Parameters
+    ----------
+    run : Run
+    store : Artifacts
+    model_files : mapping, optional
+        The files of the run's model, by their keys in `artifacts.layout.FILES`.
+    derived : bool, default=False
+        Whether the run's name was made up rather than given by the user. A given name replaces a
+        run of the same kind. A derived one replaces only the same work, and else gets a suffix.
+
+    Returns
+    -------
+    Run
+        As stored, with its final name.
     """
     recipe, metrics = run.about.recipe, report_metrics(run)
     if run.data_hash is None:
@@ -42,7 +56,7 @@ def publish(
         name = derived_name(store, run) if derived else run.name
         check_given_name(store, name, run.kind, recipe)
         clear_preset_name(store, name)
-        # Sharing is of one piece of work: other work under its name does not inherit it.
+        # A run stays shared only if the same work replaces it.
         repeated = holds_same_work(store, name, run)
         shared = store.report(name)["shared"] if repeated else run.data_hash in BUILT_IN_DATA
         if store.has(name):
@@ -56,9 +70,8 @@ def publish(
             "predictions": partial(write_predictions, run),
             "picture": confusion_png(run),
             "matrix": confusion_csv(run),
+            **(model_files or {}),
         }
-        if pipeline is not None:
-            files["model"] = partial(joblib.dump, pipeline)
         store.save(new_report(run, metrics), files)
     if notice:
         log.warning("%s", notice)

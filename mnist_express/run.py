@@ -33,7 +33,7 @@ class Run:
     name: str
     kind: str
     labels: list[Label]
-    y_true: np.ndarray  # (n,), places in `labels`
+    y_true: np.ndarray  # (n,), indices into `labels`
     y_pred: np.ndarray
     probabilities: np.ndarray | None = None  # (n, labels), in the precision that they came in
     pictures: np.ndarray | None = None  # (m, 784)
@@ -83,6 +83,7 @@ class Run:
         return self.with_about(notes=(*self.about.notes, *notes))
 
     def named(self, places: np.ndarray) -> np.ndarray:
+        """The labels, as text, at these indices into `labels`."""
         return np.array([str(label) for label in self.labels], object)[places]
 
     def ids_of(self, rows: Any) -> Any:
@@ -90,6 +91,7 @@ class Run:
         return rows if self.ids is None else self.ids[rows]
 
     def place_of(self, label: Label) -> int:
+        """The index of a label in `labels`."""
         names = [str(own) for own in self.labels]
         if str(label) not in names:
             raise InputError(f"The run {self.name} has no label {label!r}.")
@@ -144,4 +146,5 @@ def array_keys(X: np.ndarray) -> np.ndarray:
 
 
 def file_key(content: bytes) -> int:
+    """A 64-bit hash, by which the same sample is recognised in different runs."""
     return int.from_bytes(hashlib.sha256(content).digest()[:8])

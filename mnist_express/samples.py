@@ -9,6 +9,7 @@ import re
 import zipfile
 from collections.abc import Iterator, MutableMapping
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -22,6 +23,7 @@ from mnist_express.data.folders import labelled_pictures
 from mnist_express.errors import InputError, as_input_error
 from mnist_express.preprocessing import normalize_digit
 from mnist_express.reading.finder.search import single_digit
+from mnist_express.reading.lessons import Lessons
 from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.thumbnails import thumbnail
 from mnist_express.run import file_key
@@ -52,12 +54,19 @@ class Conflict(NamedTuple):
         )
 
 
+class _Embedded(NamedTuple):
+    version: list[tuple[str, int]]  # the name and key of each sample
+    lessons: Lessons
+    conflicts: list[Conflict]
+
+
 class Samples:
     """Give it a `SampleFolder` to keep samples for good, or a dict to keep them in memory."""
 
     def __init__(self, files: MutableMapping[str, bytes]) -> None:
         self._files = files
         self._seen: dict[str, tuple[int, np.ndarray]] = {}
+        self._embedded: WeakKeyDictionary[Model, _Embedded] = WeakKeyDictionary()
         self.problems: list[str] = []
         self.conflicts: list[Conflict] = []
 
@@ -80,16 +89,28 @@ class Samples:
     def teach(self, model: Model) -> Model:
         """The model with the samples as its lessons, but for those that `conflicts` then lists."""
         samples = self.all()
-        taught = _taught(model, samples)
-        points = taught.lessons.points
-        winners = taught.lessons.overruled(model.classifier.knn.distances_between(points, points))
-        self.conflicts = [Conflict(samples[old], samples[new]) for old, new in winners.items()]
-        if not winners:
-            return taught
-        return _taught(model, [s for place, s in enumerate(samples) if place not in winners])
+        version = [(sample.name, sample.key) for sample in samples]
+        embedded = self._embedded.get(model)
+        if embedded is None or embedded.version != version:
+            embedded = self._embedded[model] = _Embedded(version, *_embed(model, samples))
+        self.conflicts = embedded.conflicts
+        return model.with_lessons(embedded.lessons)
 
     def add(self, ink: np.ndarray, label: int) -> str:
-        """Add a `Digit.ink`. The same ink taught again replaces its earlier label."""
+        """Add a sample. The same ink taught again replaces its earlier label.
+
+        Parameters
+        ----------
+        ink : ndarray of shape (height, width)
+            Bright 8-bit ink, such as `Digit.ink`.
+        label : int
+            Its digit.
+
+        Returns
+        -------
+        str
+            The sample's name.
+        """
         content = _png(ink)
         _canonical(content)  # refuse now what could not be read back
         return self._put(content, label)
@@ -136,13 +157,13 @@ class Samples:
         held, ending = list(self._files), hashlib.sha256(content).hexdigest()[:16] + ".png"
         serial = 1 + max((_age(name)[0] for name in held), default=0)
         name = f"{int(label)}/{serial:04}-{ending}"
-        twins = [n for n in held if n == replacing or n.endswith(ending)]
-        twins = [n for n in twins if self._files[n] == content]  # any may be edited by hand
-        if len(held) - len(twins) >= MAX_SAMPLES:
+        duplicates = [n for n in held if n == replacing or n.endswith(ending)]
+        duplicates = [n for n in duplicates if self._files[n] == content]  # unless edited since
+        if len(held) - len(duplicates) >= MAX_SAMPLES:
             raise InputError(f"There are {MAX_SAMPLES:,} samples already, which is the limit.")
         self._files[name] = content
-        for twin in twins:
-            del self._files[twin]
+        for duplicate in duplicates:
+            del self._files[duplicate]
         return name
 
 
@@ -174,13 +195,32 @@ class SampleFolder(MutableMapping[str, bytes]):
 
 
 def stored_samples(store: Artifacts | None = None) -> Samples:
+    """The taught samples of an artifacts folder.
+
+    Parameters
+    ----------
+    store : Artifacts, optional
+        The folder, in place of the default one.
+
+    Returns
+    -------
+    Samples
+    """
     return Samples(SampleFolder(Artifacts(store)))
 
 
-def _taught(model: Model, samples: list[Sample]) -> Model:
-    taught = model.taught([s.picture for s in samples], [s.label for s in samples])
-    taught.lessons = taught.lessons._replace(keys=tuple(s.key for s in samples))
-    return taught
+def _embed(model: Model, samples: list[Sample]) -> tuple[Lessons, list[Conflict]]:
+    """The samples as the model's lessons, but for those that a later one overrules."""
+
+    def lessons_of(kept: list[Sample]) -> Lessons:
+        taught = model.taught([s.picture for s in kept], [s.label for s in kept])
+        return taught.lessons._replace(keys=tuple(s.key for s in kept))
+
+    lessons = lessons_of(samples)
+    distances = model.classifier.knn.distances_between(lessons.points, lessons.points)
+    if winners := lessons.overruled(distances):
+        lessons = lessons_of([s for place, s in enumerate(samples) if place not in winners])
+    return lessons, [Conflict(samples[old], samples[new]) for old, new in winners.items()]
 
 
 def _canonical(content: bytes) -> np.ndarray:

@@ -42,7 +42,31 @@ def sweep(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Run:
-    """Score a grid, then train, test and store its winner. The run's `about` has the grid."""
+    """Score a grid by K-fold, then train, test and store its winner.
+
+    Parameters
+    ----------
+    recipe : Recipe
+        Gives the settings that the grid does not.
+    grid : mapping
+        The values to try for each setting, such as `{"k": [1, 3, 5]}`.
+    name : str
+        The run's name.
+    store : Artifacts, optional
+        The folder of runs, in place of the default one.
+    derived : bool, default=False
+        Whether the name was made up rather than given by the user; see `publish`.
+    folds : int, default=5
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+    progress : callable, optional
+        Called with a description and the share of the work that is done.
+
+    Returns
+    -------
+    Run
+        The winner's, as stored. `about.sweep` has the score of every point.
+    """
     if not derived:
         check_given_name(Artifacts(store), name, "sweep")
     table = score_grid(recipe, grid, folds, scheduler, part_of(progress, 0, 0.8))
@@ -65,18 +89,19 @@ def score_grid(
     data = load_dataset(recipe.dataset, recipe.size, part_of(progress, 0, 0.02))
     splits = make_folds(data.y, "kfold", recipe.seed, folds)
     # Points that differ only in k and PCA size share their features and their PCA.
-    families: dict[Recipe, list[Recipe]] = {}
+    sharing: dict[Recipe, list[Recipe]] = {}
     for point in recipes:
         check_fits(point, data.y[min((rows for rows, _ in splits), key=len)])
-        families.setdefault(replace(point, k=1, pca=point.pca and 1), []).append(point)
+        sharing.setdefault(replace(point, k=1, pca=point.pca and 1), []).append(point)
     with workers(scheduler):
-        writers = {(point.synthetic, point.seed): point for point in recipes}
+        by_synthetic_set = {(point.synthetic, point.seed): point for point in recipes}
         synthetic = {
-            key: synthetic_for(p, part_of(progress, 0.02, 0.1)) for key, p in writers.items()
+            key: synthetic_for(p, part_of(progress, 0.02, 0.1))
+            for key, p in by_synthetic_set.items()
         }
         jobs = [
             (points, data.X, data.y, synthetic[points[0].synthetic, points[0].seed], *split)
-            for points in families.values()
+            for points in sharing.values()
             for split in splits
         ]
         results = run_jobs(_score_fold, jobs, "Fit", part_of(progress, 0.1, 1))
@@ -109,17 +134,17 @@ def _score_fold(
     train_rows: np.ndarray,
     scored: np.ndarray,
 ) -> dict[Recipe, tuple[float, float]]:
-    """Each point's accuracy and prediction time. The largest PCA holds all smaller ones."""
+    """Each point's accuracy and prediction time. Smaller PCAs are slices of the largest."""
     largest = max(points, key=lambda point: point.pca or 0)
     samples = training_set(largest, X[train_rows], y[train_rows], synthetic)
     shared = build_pipeline(replace(largest, metric=None))[:-1]
-    known = shared.fit_transform(samples.X)
+    train_features = shared.fit_transform(samples.X)
     start = perf_counter()
     queries, results = shared.transform(X[scored]), {}
     preparing = perf_counter() - start
     for size in dict.fromkeys(point.pca for point in points):
         group = [point for point in points if point.pca == size]
-        pipeline, Z, Q = build_pipeline(group[0]), known[:, :size], queries[:, :size]
+        pipeline, Z, Q = build_pipeline(group[0]), train_features[:, :size], queries[:, :size]
         if largest.metric:
             Z, Q = pipeline["metric"].fit_transform(Z, samples.y), pipeline["metric"].transform(Q)
         if isinstance(pipeline[-1], NeighborClassifier):  # one search answers every k

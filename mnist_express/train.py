@@ -9,14 +9,14 @@ import numpy as np
 from mnist_express.about import About, Hierarchy, Sweep
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.data_hash import dataset_hash
-from mnist_express.artifacts.model_file import code_version
+from mnist_express.artifacts.model_file import code_version, model_files
 from mnist_express.artifacts.naming import check_given_name, is_preset, shortened
 from mnist_express.data.datasets import Dataset, load_dataset
 from mnist_express.data.synthesis.training_set import training_set
 from mnist_express.estimators.families import FamilyClassifier
 from mnist_express.estimators.gallery import Gallery
 from mnist_express.estimators.network import NetworkClassifier
-from mnist_express.fitting import check_fits, equip, fit_pipeline
+from mnist_express.fitting import build_references, check_fits, fit_pipeline
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.publish import publish
 from mnist_express.reading.model import Model
@@ -36,7 +36,25 @@ def train(
 ) -> Run:
     """Fit a recipe, score it once on its data's test part, and store the model and the run.
 
-    `derived` says that the user did not choose the name; see `publish`.
+    Parameters
+    ----------
+    recipe : Recipe
+    name : str
+        The run's name.
+    store : Artifacts, optional
+        The folder of runs, in place of the default one.
+    progress : callable, optional
+        Called with a description and the share of the work that is done.
+    derived : bool, default=False
+        Whether the name was made up rather than given by the user; see `publish`.
+    kind : {"train", "sweep"}, default="train"
+    sweep : Sweep, optional
+        The search that chose the recipe, to keep with the run.
+
+    Returns
+    -------
+    Run
+        The predictions on the test part, as stored.
     """
     store = Artifacts(store)
     if not derived or is_preset(name, kind, recipe):
@@ -49,11 +67,13 @@ def train(
         X, y, groups, origins = training_set(
             recipe, data.X, data.y, None, part_of(progress, 0.05, 0.55)
         )
-        gallery = Gallery(X, y, origins)
+        gallery = Gallery.compress(X, y, origins)
         data = replace(data, X=X[:0].copy())
         del X  # from here on the pictures are held compressed only, to fit on a small host
         pipeline = fit_pipeline(recipe, gallery, y, groups, part_of(progress, 0.55, 0.9))
-        model = Model(equip(pipeline, gallery, recipe.seed), name)
+        model = Model(
+            pipeline, name, references=build_references(pipeline, gallery, seed=recipe.seed)
+        )
         progress("Scoring", 0.9)
         fitted = perf_counter()
         probabilities = model.predict_proba(data.X_test)
@@ -74,7 +94,7 @@ def train(
         run = digit_run(name, kind, data.X_test, data.y_test, probabilities, about)
         run = replace(run, ids=data.ids_test, data_hash=data_hash)
         progress("Saving", 0.95)
-        return publish(run, store, pipeline, derived=derived)
+        return publish(run, store, model_files(model, run.id), derived=derived)
 
 
 def _hierarchy(model: Model, data: Dataset, predicted: np.ndarray) -> Hierarchy | None:

@@ -20,13 +20,12 @@ from mnist_express.errors import InputError, as_input_error
 from mnist_express.fitting import build_pipeline, check_fits, fit_pipeline
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.reading.model import all_ten
-from mnist_express.recipe import Recipe
+from mnist_express.recipe import SCHEMES, Recipe
 from mnist_express.run import Run, digit_run
 
 Fold = tuple[np.ndarray, np.ndarray]  # rows to train on, and rows to score
 Result = TypeVar("Result")
 
-SCHEMES = ("holdout", "kfold", "leave-k-out", "loo")
 VALIDATION_SHARE = 0.2
 MAX_REFITS = 500  # of leave-one-out, for classifiers that cannot share one search
 METRIC_BLOCKS = 5
@@ -43,15 +42,38 @@ def validate(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Run:
-    """Return the pooled predictions on the data's training part, each by a model blind to it."""
+    """Cross-validate a recipe on its data's training part.
+
+    Parameters
+    ----------
+    recipe : Recipe
+    name : str
+        The run's name.
+    scheme : {"holdout", "kfold", "leave-k-out", "loo"}, default="kfold"
+    folds : int, default=5
+        Of "kfold".
+    leave_out, repeats : int, default=100 and 20
+        Of "leave-k-out": the samples left out, and the most ways to choose them.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+    progress : callable, optional
+        Called with a description and the share of the work that is done.
+
+    Returns
+    -------
+    Run
+        The out-of-fold predictions, pooled. Not yet stored; see `publish`.
+    """
     data = load_dataset(recipe.dataset, recipe.size, part_of(progress, 0, 0.05))
-    shared = scheme == "loo" and recipe.classifier == "knn" and not recipe.families
-    splits = [] if shared else make_folds(data.y, scheme, recipe.seed, folds, leave_out, repeats)
+    one_search = scheme == "loo" and recipe.classifier == "knn" and not recipe.families
+    splits = (
+        [] if one_search else make_folds(data.y, scheme, recipe.seed, folds, leave_out, repeats)
+    )
     check_fits(recipe, data.y[min((t for t, _ in splits), key=len)] if splits else data.y[1:])
     with workers(scheduler):
         synthetic = synthetic_for(recipe, part_of(progress, 0.05, 0.25))
         progress = part_of(progress, 0.25, 1)
-        if shared:
+        if one_search:
             rows, notes = np.arange(len(data.y)), [_shared_note(recipe)]
             probabilities, seconds = _leave_one_out(recipe, data, synthetic, progress)
             scores = (probabilities.argmax(axis=1) == data.y).tolist()
@@ -190,8 +212,8 @@ def _leave_one_out(
     for block in filter(len, blocks):
         project: Callable[[np.ndarray], np.ndarray] = np.asarray
         if recipe.metric:
-            blind = ~np.isin(samples.groups, block)
-            project = clone(pipeline["metric"]).fit(Z[blind], samples.y[blind]).transform
+            outside = ~np.isin(samples.groups, block)
+            project = clone(pipeline["metric"]).fit(Z[outside], samples.y[outside]).transform
         knn = clone(pipeline[-1]).fit(project(Z), samples.y, samples.groups)
         for rows in np.array_split(block, -(-len(block) // 6000)):
             progress("Searching", rows[0] / len(data.y))

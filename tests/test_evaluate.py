@@ -1,6 +1,7 @@
 """Scoring readings against labels, with a stand-in for the model that reads what it is told."""
 
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -31,10 +32,11 @@ def reading_of(text):
 
 def scored(*pairs):
     model = SimpleNamespace(lessons=SimpleNamespace(labels=[]), name="", run_id="")
-    model.read = lambda content: reading_of(pairs[int(content)][1])
+    model.read_picture = lambda content, page: reading_of(pairs[int(content)][1])
     files = {f"{n}.png": str(n).encode for n in range(len(pairs))}
     rows = "".join(f'{n}.png,"{label or BLANK}"\n' for n, (label, _) in enumerate(pairs))
-    return evaluate(files | {"labels.csv": f"path,label\n{rows}".encode}, model, "run", "files")
+    with patch("mnist_express.reading.batch.decode", bytes):
+        return evaluate(files | {"labels.csv": f"path,label\n{rows}".encode}, model, "run", "files")
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mnist_express import InputError
+from mnist_express.artifacts.layout import check_name
 from mnist_express.artifacts.naming import free_name, shortened
-from mnist_express.artifacts.store import check_name
 from mnist_express.import_predictions import import_predictions
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS, slug

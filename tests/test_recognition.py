@@ -161,4 +161,6 @@ def test_neighbours_say_where_they_are_from(model):
 @given(st.integers(0, 199), st.integers(1, 300))
 def test_a_gallery_slices_like_its_array(digits, start, length):
     X, y = digits[0][:200], digits[1][:200]
-    assert np.array_equal(Gallery(X, y, y * 0)[start : start + length], X[start : start + length])
+    assert np.array_equal(
+        Gallery.compress(X, y, y * 0)[start : start + length], X[start : start + length]
+    )

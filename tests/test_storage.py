@@ -17,8 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mnist_express import InputError, load_model, load_run
-from mnist_express.artifacts import Artifacts, model_file
-from mnist_express.artifacts import store as artifacts
+from mnist_express.artifacts import Artifacts, layout, model_file
 from mnist_express.artifacts.manage import rename, share
 from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.recipe import PRESETS
@@ -74,8 +73,8 @@ def assert_whole(store, name):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_training_killed_at_any_step_leaves_a_whole_run(store, tmp_path):
     train(PLAIN, "mine")
-    folders = [shutil.copytree(store.root, tmp_path / str(step)) for step in range(7, 14)]
-    steps = "".join(f"{step} {folder}\n" for step, folder in enumerate(folders, 7))
+    folders = [shutil.copytree(store.root, tmp_path / str(step)) for step in range(9, 16)]
+    steps = "".join(f"{step} {folder}\n" for step, folder in enumerate(folders, 9))
     done = subprocess.run(
         [sys.executable, "-c", DYING], input=steps, text=True, capture_output=True
     )
@@ -283,4 +282,4 @@ def test_the_current_folder_is_never_searched(tmp_path, monkeypatch):
     monkeypatch.delenv("MNIST_EXPRESS_ARTIFACTS")
     (tmp_path / "artifacts").mkdir()
     monkeypatch.chdir(tmp_path)
-    assert artifacts.default_folder() == Path(__file__).resolve().parents[1] / "artifacts"
+    assert layout.default_folder() == Path(__file__).resolve().parents[1] / "artifacts"

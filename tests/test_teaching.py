@@ -4,6 +4,7 @@ import pytest
 from mnist_express import load_model
 from mnist_express.data.files import zip_files
 from mnist_express.reading.lessons import Lessons
+from mnist_express.reading.model import Model
 from mnist_express.recipe import PRESETS
 from mnist_express.samples import Samples, stored_samples
 from mnist_express.train import train
@@ -99,3 +100,13 @@ def test_samples_never_flatter_their_own_score(cli, stocked, tmp_path):
     assert "were left out" in cli("evaluate", stocked.root / "samples").stdout
     assert stocked.report("express-on-samples")["accuracy_global"] == 0
     assert "had 1 taught" in cli("evaluate", folder_of(tmp_path / "others", "23")).stdout
+
+
+def test_samples_are_embedded_again_only_when_they_change(model, monkeypatch):
+    samples, batches, embed = Samples({}), [], Model.embed
+    monkeypatch.setattr(Model, "embed", lambda self, X: batches.append(len(X)) or embed(self, X))
+    name = samples.add(ink_of("7"), 7)
+    assert [samples.teach(model).lessons.labels.tolist() for _ in range(2)] == [[7], [7]]
+    assert batches == [1]
+    samples.relabel(name, 1)
+    assert samples.teach(model).lessons.labels.tolist() == [1]

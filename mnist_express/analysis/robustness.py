@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from mnist_express.analysis.protocols import Predictor
-from mnist_express.data.folders import BLANK, SIGNS
+from mnist_express.data.folders import BLANK
 from mnist_express.data.synthesis import distortions
 from mnist_express.errors import InputError
 from mnist_express.preprocessing import PIXELS, SIDE
 from mnist_express.progress import Progress, silent
+from mnist_express.reading.finder.network import SIGNS
 from mnist_express.reading.finder.search import single_digit_or_blank
 from mnist_express.run import Run
 

@@ -1,4 +1,4 @@
-"""Data is known by its content, wherever it lies and whatever it is called."""
+"""Content hashes, which identify data whatever its path or name."""
 
 import hashlib
 import json

@@ -4,9 +4,10 @@ import logging
 from dataclasses import replace
 
 from mnist_express.analysis.export import confusion_png
+from mnist_express.artifacts.layout import check_name
 from mnist_express.artifacts.naming import check_given_name, free_name, is_preset
 from mnist_express.artifacts.report_file import Report, recipe_of
-from mnist_express.artifacts.store import Artifacts, check_name
+from mnist_express.artifacts.store import Artifacts
 from mnist_express.errors import InputError
 from mnist_express.recipe import PRESETS
 

@@ -21,7 +21,7 @@ def from_format_1(report: dict[str, Any]) -> dict[str, Any]:
 
 
 def untouched_since(report: dict[str, Any]) -> bool:
-    """For want of a hash: the data has the files and sizes that format 1 noted, none newer."""
+    """Whether the data has the files and sizes that format 1 noted, and none newer than the run."""
     files = {str(p): p.stat() for p in walk(Path(report["recipe"]["dataset"])) if p.exists()}
     sizes = zlib.crc32(ascii([(name, stat.st_size) for name, stat in files.items()]).encode())
     created = datetime.fromisoformat(report["created"]).timestamp()

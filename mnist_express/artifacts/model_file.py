@@ -2,8 +2,9 @@
 
 import hashlib
 import inspect
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from zipfile import BadZipFile
 
 import cv2
 import faiss
@@ -13,29 +14,50 @@ import scipy
 import sklearn
 
 from mnist_express import estimators, fitting, preprocessing
+from mnist_express.artifacts import references_file
+from mnist_express.artifacts.references_file import read_references, write_references
 from mnist_express.artifacts.report_file import Report
-from mnist_express.artifacts.store import Artifacts, checksum
-from mnist_express.data import synthesis
+from mnist_express.artifacts.staging import checksum
+from mnist_express.artifacts.store import Artifacts
+from mnist_express.artifacts.whole_file import Content
+from mnist_express.data.synthesis import distortions, synthetic, training_set
 from mnist_express.reading.model import Model
+from mnist_express.recipe import options
 
 
 class UnusableModelError(Exception):
-    """The message says why, as in "it is missing"."""
+    """The message says why, as in "is missing"."""
+
+
+def model_sources() -> list[Path]:
+    """Our files that decide what a stored model is. They are found through their modules, so that
+    moving one is an import error.
+    """
+    modules = fitting, preprocessing, distortions, synthetic, training_set, options, references_file
+    return [
+        *(Path(inspect.getfile(module)) for module in modules),
+        *sorted(Path(inspect.getfile(estimators)).parent.rglob("*.py")),
+        synthetic.STYLES_FILE,
+    ]
 
 
 @cache
 def code_version() -> str:
-    """Changes with the libraries, and with our own code that decides what a model is."""
+    """A hash of the libraries' versions and of `model_sources`."""
     digest = hashlib.sha256()
     for library in (cv2, faiss, joblib, np, scipy, sklearn):
         digest.update(library.__version__.encode())
-    # Found through the modules themselves, so that a moved file is an error and not left out.
-    for module in (fitting, preprocessing):
-        digest.update(Path(inspect.getfile(module)).read_bytes())
-    for package in (estimators, synthesis):
-        for path in sorted(Path(inspect.getfile(package)).parent.glob("*.*")):
-            digest.update(path.read_bytes())
+    for path in model_sources():
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def model_files(model: Model, run_id: str) -> dict[str, Content]:
+    """The files of a trained model, as `publish` takes them."""
+    return {
+        "model": partial(joblib.dump, model.pipeline),
+        "references": partial(write_references, model.needs_references(), run_id),
+    }
 
 
 def open_model(store: Artifacts, name: str, report: Report) -> Model:
@@ -46,6 +68,10 @@ def open_model(store: Artifacts, name: str, report: Report) -> Model:
             if checksum(file) != report.get("model_checksum"):
                 raise UnusableModelError("is damaged")
             file.seek(0)
-            return Model(joblib.load(file), name, report["id"])
+            pipeline = joblib.load(file)
+        references = read_references(store.path(name, "references"), report["id"])
     except OSError:
         raise UnusableModelError("is missing") from None
+    except (BadZipFile, EOFError, KeyError, NotImplementedError, ValueError):
+        raise UnusableModelError("is damaged") from None
+    return Model(pipeline, name, report["id"], references=references)

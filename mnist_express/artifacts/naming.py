@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from mnist_express.artifacts.data_hash import samples_hash
+from mnist_express.artifacts.layout import check_name
 from mnist_express.artifacts.report_file import NewerFormatError
-from mnist_express.artifacts.store import Artifacts, check_name
+from mnist_express.artifacts.store import Artifacts
 from mnist_express.errors import InputError
 from mnist_express.recipe import PRESETS, Recipe
 from mnist_express.run import KINDS, Run

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +10,17 @@ from typer import Argument, Option
 
 from mnist_express.cli.terminal import complain, printable, quick_imports, session, wrong_call
 from mnist_express.errors import InputError, prefix_error
-from mnist_express.recipe import PRESETS, SETTINGS, Recipe, choices, grid_from, run_name, slug
+from mnist_express.recipe import (
+    PRESETS,
+    SETTINGS,
+    Recipe,
+    Scheme,
+    choices,
+    grid_from,
+    run_name,
+    slug,
+    with_texts,
+)
 from mnist_express.recipe import preset as preset_recipe
 
 if TYPE_CHECKING:
@@ -24,13 +33,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-class Scheme(StrEnum):
-    HOLDOUT = "holdout"
-    KFOLD = "kfold"
-    LEAVE_K_OUT = "leave-k-out"
-    LOO = "loo"
 
 
 Folder = Annotated[Path | None, Option("--artifacts", metavar="DIR", help="Where runs are kept.")]
@@ -221,7 +223,7 @@ def analyze(
 @with_recipe
 def validate(
     preset: Preset = "express",
-    scheme: Annotated[Scheme, Option(help="How to split the training part.")] = Scheme.KFOLD,
+    scheme: Annotated[Scheme, Option(help="How to split the training part.")] = "kfold",
     folds: Folds = 5,
     leave_out: Annotated[int, Option(min=1, help="The K of leave-K-out.")] = 100,
     repeats: Annotated[int, Option(min=1, help="Most ways to leave K out; more are sampled.")] = 20,
@@ -239,9 +241,7 @@ def validate(
         from mnist_express.validation import validate
 
         how: dict[str, Any] = {"folds": folds, "leave_out": leave_out, "repeats": repeats}
-        run = validate(
-            recipe, name or usual, scheme.value, scheduler=scheduler, progress=progress, **how
-        )
+        run = validate(recipe, name or usual, scheme, scheduler=scheduler, progress=progress, **how)
         run = publish(run, store, derived=not name)
     _show(run, store)
 
@@ -310,12 +310,13 @@ def _given(settings: dict[str, str | None]) -> dict[str, str]:
 
 def _recipe(preset: str, settings: dict[str, str | None]) -> Recipe:
     with wrong_call():
-        return preset_recipe(preset).with_texts(**_given(settings))
+        return with_texts(preset_recipe(preset), **_given(settings))
 
 
 def _store(folder: Path | None, name: str | None = None) -> "Artifacts":
     """The artifacts folder, once it is clear that `name` could be in it."""
-    from mnist_express.artifacts.store import Artifacts, check_name
+    from mnist_express.artifacts import Artifacts
+    from mnist_express.artifacts.layout import check_name
 
     if name is not None:
         with wrong_call():

@@ -8,13 +8,13 @@ from mnist_express.about import About
 from mnist_express.analysis.confusions import confusions
 from mnist_express.analysis.presence import digit_presence
 from mnist_express.analysis.report import chance_warning, counted
-from mnist_express.analysis.scores import per_class, summary
+from mnist_express.analysis.scores import summary, weakest
 from mnist_express.artifacts import Artifacts
 from mnist_express.run import KINDS_WITH_A_MODEL, Run
 
 
 def describe(run: Run, store: Artifacts, threshold: float = 0.5) -> Iterator[str]:
-    scores, classes = summary(run).iloc[0], per_class(run)
+    scores = summary(run).iloc[0]
     yield from filter(None, [chance_warning(run)])
     yield f"{run.name}: {run.about.data}"
     yield from _search(run.about)
@@ -24,7 +24,7 @@ def describe(run: Run, store: Artifacts, threshold: float = 0.5) -> Iterator[str
         f"{scores.accuracy_high:.2%}), {counted(int(scores.errors), 'error')} in {len(run):,}",
     )
     if scores.errors:
-        weak = classes[classes.fn > 0].sort_values("recall", kind="stable").head(3).itertuples()
+        weak = weakest(run).itertuples()
         yield _row("Weakest", ", ".join(f"{c.label} (recall {c.recall:.2%})" for c in weak))
         common = confusions(run).head(5).values
         yield _row("Confusions", ", ".join(f"{a} as {b} ({count})" for a, b, count, *_ in common))

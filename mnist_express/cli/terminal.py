@@ -71,7 +71,7 @@ def wrong_call() -> Iterator[None]:
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
-    """Importing makes many objects and no garbage. Searching them costs a short command dearly."""
+    """Pause garbage collection: imports create many objects and no garbage, and scans are slow."""
     gc.disable()
     yield
     gc.freeze()

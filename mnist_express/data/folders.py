@@ -9,8 +9,8 @@ from mnist_express.data.files import Files
 from mnist_express.data.formats.detection import is_picture_name
 from mnist_express.data.naming import split_of, train_and_test
 from mnist_express.errors import InputError, prefix_error
+from mnist_express.reading.finder.network import SIGNS
 
-SIGNS = ".,-/:"
 BLANK = "blank"  # the subfolder of pictures with nothing written, whose label is ""
 
 _FOLDER_LABEL = re.compile(r"[0-9 ]*[0-9](_[0-9 ]+)*")

@@ -1,4 +1,4 @@
-"""From a classifier's evidence to probabilities that come true, fitted on held-out samples."""
+"""Temperature scaling: from a classifier's scores to calibrated probabilities."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -44,8 +44,10 @@ class Temperature:
 
         def loss(weights: np.ndarray) -> float:
             logits = evidence * np.exp(np.clip(context @ weights, -5, 5))[:, None]
-            surprise = -log_softmax(logits, axis=1)[np.arange(len(y)), y].sum()
-            return surprise + 2 * np.square(weights - prior).sum()  # few samples move it little
+            log_loss = -log_softmax(logits, axis=1)[np.arange(len(y)), y].sum()
+            return (
+                log_loss + 2 * np.square(weights - prior).sum()
+            )  # a Gaussian prior, for few samples
 
         self._weights = minimize(loss, prior, method="L-BFGS-B").x
 

@@ -1,16 +1,20 @@
-"""Features of canonical digits: which way the strokes run, and where."""
+"""Features of canonical digits: their pixels, or histograms of gradient directions."""
 
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import FLOAT_DTYPES, check_is_fitted, validate_data
 
+from mnist_express.estimators.gallery import Gallery
 from mnist_express.estimators.threads import in_chunks
 from mnist_express.preprocessing import PIXELS, SIDE
 
-GRID = 6  # places a side where gradients are pooled
-BLUR = 2.0  # width of the pooling; wider forgives more and tells less apart
+GRID = 6  # gradients are pooled on a grid of GRID × GRID cells
+BLUR = 2.0  # sigma of the Gaussian pooling; wider tolerates shifts, and loses detail
 SPREAD = 6.2  # standard deviation of the ink, in pixels, after the warp
 DIRECTIONS = 8
 # The warp hides slant and proportions, yet they tell a leaning 1 from a 7: they are put back.
@@ -46,27 +50,28 @@ def _straighten(X: np.ndarray, moments: tuple[np.ndarray, ...]) -> np.ndarray:
     middle = np.float32((SIDE - 1) / 2)
     from_x = np.stack([x + middle, step_x, slant * step_y], axis=1) @ _PLANE
     from_y = np.stack([y + middle, np.zeros_like(y), step_y], axis=1) @ _PLANE
-    # All digits are warped as one tall picture, each followed by an empty row. Going by way of
-    # 4096 rounds every digit's coordinates alike, wherever it stands in the tower.
-    tower = np.zeros((len(X), SIDE + 1, SIDE), np.float32)
-    tower[:, :SIDE] = X.reshape(-1, SIDE, SIDE)
+    # All digits are warped as one tall picture, each followed by an empty row. Adding 4096 first
+    # makes float32 round every digit's coordinates alike, so a result does not depend on its place
+    # in the batch.
+    stacked = np.zeros((len(X), SIDE + 1, SIDE), np.float32)
+    stacked[:, :SIDE] = X.reshape(-1, SIDE, SIDE)
     from_y = np.clip(from_y, -1, SIDE, out=from_y) + 4096
     from_y += np.arange(len(X), dtype=np.float32)[:, None] * (SIDE + 1) - 4096
-    return cv2.remap(tower.reshape(-1, SIDE), from_x, from_y, cv2.INTER_LINEAR).reshape(-1, SIDE)
+    return cv2.remap(stacked.reshape(-1, SIDE), from_x, from_y, cv2.INTER_LINEAR).reshape(-1, SIDE)
 
 
-def _pooled_directions(tower: np.ndarray) -> np.ndarray:
+def _pooled_directions(stacked: np.ndarray) -> np.ndarray:
     """The strength of each of 8 gradient directions at each place of the grid, `(n, 288)`."""
-    gx = cv2.Sobel(tower, -1, 1, 0, borderType=cv2.BORDER_CONSTANT)
-    gy = cv2.Sobel(tower, -1, 0, 1, borderType=cv2.BORDER_CONSTANT)
+    gx = cv2.Sobel(stacked, -1, 1, 0, borderType=cv2.BORDER_CONSTANT)
+    gy = cv2.Sobel(stacked, -1, 0, 1, borderType=cv2.BORDER_CONSTANT)
     for gradient in (gx, gy):
-        gradient.reshape(-1, SIDE, SIDE)[:, :: SIDE - 1] = 0  # these rows saw the next digit
+        gradient.reshape(-1, SIDE, SIDE)[:, :: SIDE - 1] = 0  # these rows mix two digits
     # A gradient is the sum of a part along an axis and a part along a diagonal.
     ax, ay, left, up = np.abs(gx), np.abs(gy), -gx, -gy
     axes = [(np.subtract, a, b) for a, b in [(gx, ay), (left, ay), (gy, ax), (up, ax)]]
     diagonals = [(np.minimum, a, b) for a in (gx, left) for b in (gy, up)]
     plane, zero = np.empty_like(gx), np.zeros_like(gx)
-    pooled = np.empty((DIRECTIONS, len(tower), GRID), np.float32)
+    pooled = np.empty((DIRECTIONS, len(stacked), GRID), np.float32)
     for out, (combine, a, b) in zip(pooled, axes + diagonals, strict=True):
         np.matmul(np.maximum(combine(a, b, out=plane), zero, out=plane), _POOL.T, out=out)
     pooled[4:] *= np.float32(np.sqrt(2))
@@ -83,36 +88,63 @@ def _gradient_features(X: np.ndarray) -> np.ndarray:
 
 
 class PixelFeatures(TransformerMixin, BaseEstimator):
-    """Canonical digits `(n, 784)` as they are, in single precision. Learns nothing."""
+    """The pixels as they are, copied into single precision. Learns nothing."""
 
-    size = PIXELS
-
-    def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
-        self.n_features_in_ = PIXELS
+    def fit(self, X: ArrayLike | Gallery, y: ArrayLike | None = None) -> Self:
+        self._validate(X, reset=True)
         return self
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        return in_chunks(lambda part: np.array(part, np.float32), X, 16 * CHUNK)
+    def transform(self, X: ArrayLike | Gallery) -> np.ndarray:
+        pixels = self._validate(X, reset=False)
+        return in_chunks(lambda part: np.array(part, np.float32, order="C"), pixels, 16 * CHUNK)
+
+    def _validate(self, X: ArrayLike | Gallery, *, reset: bool) -> Any:
+        """A Gallery stays compressed. Column names are dropped: pixels are known by their order."""
+        pixels = X if isinstance(X, Gallery) else check_array(X, estimator=self, input_name="X")
+        return validate_data(self, pixels, reset=reset, skip_check_array=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
 
 
 class GradientFeatures(PixelFeatures):
     """Canonical digits `(n, 784)` to gradient directions, slant and proportions `(n, 290)`."""
 
-    size = DIRECTIONS * GRID * GRID + 2
+    def transform(self, X: ArrayLike | Gallery) -> np.ndarray:
+        return in_chunks(_gradient_features, self._validate(X, reset=False), CHUNK)
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        return in_chunks(_gradient_features, X, CHUNK)
+    def _validate(self, X: ArrayLike | Gallery, *, reset: bool) -> Any:
+        pixels = super()._validate(X, reset=reset)
+        if (features := pixels.shape[1]) != PIXELS:
+            raise ValueError(f"X must have {PIXELS} pixels a row; got n_features={features}.")
+        return pixels
 
 
 class UniformScaler(TransformerMixin, BaseEstimator):
     """One scale for all features. A scale for each would blow up pixels that are nearly always 0.
 
-    The scale is a power of two, so that equal distances stay exactly equal. It scales in place.
+    The scale is a power of two, so that equal distances stay exactly equal.
+
+    Parameters
+    ----------
+    copy : bool, default=True
+        If false, an array of floats is scaled in place.
     """
 
-    def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
-        self.scale_ = float(2 ** -np.round(np.log2(max(X.max(), 1e-6))))
+    def __init__(self, *, copy: bool = True) -> None:
+        self.copy = copy
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        largest = validate_data(self, X, dtype=FLOAT_DTYPES).max()
+        self.scale_ = float(2 ** -np.round(np.log2(max(largest, 1e-6))))
         return self
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        return np.multiply(X, self.scale_, out=X)
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        scaled = validate_data(
+            self, X, reset=False, dtype=FLOAT_DTYPES, copy=self.copy, force_writeable=True
+        )
+        return np.multiply(scaled, self.scale_, out=scaled)

@@ -1,11 +1,14 @@
 """A small softmax network, trained epoch by epoch until its validation loss stops falling."""
 
 from copy import deepcopy
+from numbers import Integral
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 from sklearn.neural_network import MLPClassifier
+from sklearn.utils import check_scalar
 
 from mnist_express.estimators.calibration import Temperature, held_out
 from mnist_express.estimators.classifier import Assessment, Classifier, class_weights
@@ -13,14 +16,25 @@ from mnist_express.estimators.knn import SYNTHETIC_TRUST, NeighborClassifier
 from mnist_express.progress import Progress, silent
 
 PATIENCE = 5  # epochs without a better validation loss before training stops
-GROWTH = 1.18  # of the batches for each 50,000 samples seen, in place of a falling learning rate
+GROWTH = 1.18  # batch size factor per 50,000 samples seen, in place of learning rate decay
 L2 = 0.02  # at the first batch size
 NOISE = 0.6  # added to the inputs afresh each epoch; more overfits less, and learns slower
 CURVE_SAMPLES = 8000  # training samples on which the training curve is measured
 
 
 class NetworkClassifier(Classifier):
-    """scikit-learn's `MLPClassifier`, with `curves_` by epoch, and neighbours to show."""
+    """scikit-learn's `MLPClassifier`, with `curves_` by epoch, and neighbours to show.
+
+    Parameters
+    ----------
+    hidden : tuple of int, default=(384, 96)
+        The size of each hidden layer.
+    epochs : int, default=30
+        The most passes over the data. Training stops early once the validation loss stops falling.
+    balanced : bool, default=False
+        Whether to weight the samples so that every class has the same total weight.
+    random_state : int, default=0
+    """
 
     def __init__(
         self,
@@ -37,42 +51,48 @@ class NetworkClassifier(Classifier):
 
     def fit(
         self,
-        Z: np.ndarray,
-        y: np.ndarray,
-        groups: np.ndarray | None = None,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
         progress: Progress = silent,
     ) -> Self:
-        groups = np.arange(len(y)) if groups is None else groups
-        self.knn = NeighborClassifier(8, search="fast").fit(Z, y, groups)
-        self.classes_, y = np.unique(y, return_inverse=True)
-        self._scale = np.float32(1 / max(Z[:CURVE_SAMPLES].std(), 1e-9))
-        # Only real samples validate; every synthetic style is there to be learned.
+        """Fit. `groups` ties copies to their sample, as `calibration.held_out` describes."""
+        check_scalar(self.epochs, "epochs", Integral, min_val=1)
+        X, y, groups = self._validate_training_set(X, y, groups)
+        self.knn_ = NeighborClassifier(8, search="fast").fit(X, self.classes_[y], groups)
+        self._scale = np.float32(1 / max(X[:CURVE_SAMPLES].std(), 1e-9))
+        # Only real samples are held out, so that the network trains on every synthetic one.
         real = np.flatnonzero(groups >= 0)
         kept, checked = (real[rows] for rows in held_out(groups[real], self.random_state, 5000))
         kept = np.r_[kept, np.flatnonzero(groups < 0)]
+        checked = checked if len(checked) else kept  # too few samples to hold any out
         weights = class_weights(y, self.balanced)[y] * np.where(groups < 0, SYNTHETIC_TRUST, 1)
-        self._learn(Z, y, weights, kept, checked, progress)
-        logits = self._logits(Z[checked])
+        self._learn(X, y, weights, kept, checked, progress)
+        logits = self._logits(X[checked])
         self._temperature = Temperature(logits, np.empty((len(checked), 0)), y[checked], start=1)
         return self
 
-    def assess(self, Z: np.ndarray) -> Assessment:
-        probabilities = self._temperature(self._logits(Z), np.empty((len(Z), 0)))
-        return self.knn.assess(Z)._replace(probabilities=probabilities)
+    @property
+    def knn(self) -> NeighborClassifier:
+        return self.knn_
 
-    def last_hidden_layer(self, Z: np.ndarray) -> np.ndarray:
-        layer = Z * self._scale
+    def assess(self, X: np.ndarray) -> Assessment:
+        probabilities = self._temperature(self._logits(X), np.empty((len(X), 0)))
+        return self.knn.assess(X)._replace(probabilities=probabilities)
+
+    def last_hidden_layer(self, X: np.ndarray) -> np.ndarray:
+        layer = X * self._scale
         for weights, bias in zip(self._net.coefs_[:-1], self._net.intercepts_[:-1], strict=True):
             layer = np.maximum(layer @ weights + bias, 0)
         return layer
 
-    def _logits(self, Z: np.ndarray) -> np.ndarray:
-        logits = self.last_hidden_layer(Z) @ self._net.coefs_[-1] + self._net.intercepts_[-1]
+    def _logits(self, X: np.ndarray) -> np.ndarray:
+        logits = self.last_hidden_layer(X) @ self._net.coefs_[-1] + self._net.intercepts_[-1]
         return logits[:, : len(self.classes_)].astype(float)
 
     def _learn(
         self,
-        Z: np.ndarray,
+        X: np.ndarray,
         y: np.ndarray,
         weights: np.ndarray,
         kept: np.ndarray,
@@ -86,7 +106,7 @@ class NetworkClassifier(Classifier):
             learning_rate_init=0.002,
             random_state=np.random.RandomState(self.random_state),
         )
-        inputs, weights = Z[kept] * self._scale, weights[kept]
+        inputs, weights = X[kept] * self._scale, weights[kept]
         outputs = np.arange(max(len(self.classes_), 3))  # two classes would get no softmax
         parts = {"train": rng.permutation(kept)[:CURVE_SAMPLES], "validation": checked}
         self.curves_: list[dict[str, float]] = []
@@ -101,7 +121,7 @@ class NetworkClassifier(Classifier):
                 raise KeyboardInterrupt
             point: dict[str, float] = {"epoch": epoch}
             for part, rows in parts.items():
-                logits = log_softmax(self._logits(Z[rows]), axis=1)
+                logits = log_softmax(self._logits(X[rows]), axis=1)
                 point[f"{part}_loss"] = -logits[np.arange(len(rows)), y[rows]].mean()
                 point[f"{part}_accuracy"] = (logits.argmax(axis=1) == y[rows]).mean()
             self.curves_.append(point)

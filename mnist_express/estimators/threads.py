@@ -23,7 +23,7 @@ def in_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: 
     if len(rows) <= size:
         return work(rows[:size])
     starts = range(0, len(rows), size)
-    if not _all_cores.acquire(blocking=False):  # another batch has them, perhaps one around this
+    if not _all_cores.acquire(blocking=False):  # another batch, or an enclosing one, has them
         return np.concatenate([work(rows[start : start + size]) for start in starts])
     try:
         first = work(rows[:1])

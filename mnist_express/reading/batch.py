@@ -9,14 +9,14 @@ from typing import Generic, NamedTuple, TypeVar
 from joblib import cpu_count
 
 from mnist_express.errors import InputError
-from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import Picture, Source, decode, pages_of
+from mnist_express.reading.reader import Reader
 from mnist_express.reading.result import Reading
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_THREADS = 4  # reading holds Python's lock for part of its time, so more gain nothing
+MOST_THREADS = 4  # reading holds the GIL for part of its time, so more gain nothing
 
 
 class PageRead(NamedTuple, Generic[Item]):
@@ -27,7 +27,7 @@ class PageRead(NamedTuple, Generic[Item]):
 
 
 def read_all(
-    model: Model, items: Iterable[Item], source_of: Callable[[Item], Source]
+    model: Reader, items: Iterable[Item], source_of: Callable[[Item], Source]
 ) -> Iterator[tuple[Item, Reading | InputError]]:
     """Yield each item of one page with its reading, or with the reason why it has none."""
 
@@ -38,7 +38,7 @@ def read_all(
 
 
 def read_all_pages(
-    model: Model, items: Iterable[Item], source_of: Callable[[Item], Source]
+    model: Reader, items: Iterable[Item], source_of: Callable[[Item], Source]
 ) -> Iterator[PageRead[Item]]:
     """Yield every page of each item. A damaged page does not stop the others."""
 
@@ -57,7 +57,7 @@ def read_all_pages(
     return _in_order(tasks())
 
 
-def _attempt(model: Model, picture: Callable[[], Picture], page: int) -> Reading | InputError:
+def _attempt(model: Reader, picture: Callable[[], Picture], page: int) -> Reading | InputError:
     try:
         return model.read_picture(picture(), page)
     except InputError as error:
@@ -65,6 +65,7 @@ def _attempt(model: Model, picture: Callable[[], Picture], page: int) -> Reading
 
 
 def _in_order(tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+    """Run tasks on a thread pool, a bounded number ahead, and yield their results in order."""
     threads = min(cpu_count(), MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         waiting: deque[Future[Result]] = deque()

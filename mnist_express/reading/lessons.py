@@ -1,4 +1,4 @@
-"""Taught samples, which sway the answers near them without any refitting."""
+"""Taught samples, which adjust the answers near them without any refitting."""
 
 from typing import NamedTuple, Self
 
@@ -7,21 +7,22 @@ import numpy as np
 from mnist_express.estimators.calibration import floored
 from mnist_express.preprocessing import PIXELS
 
-# Nearness is the distance to a lesson over the distance of both to the training set, so a lesson
-# reaches far among odd shapes and hardly at all among ordinary digits. Forces are in logits.
-FORCE = 5.0
-REACH_ALONE = 2.0  # short, so that one wrong lesson spoils nothing
-REACH_TOGETHER = 3.0  # with lessons for all ten digits, which keep one another in check
-TWIN_REACH = 0.8  # this near, a lesson overrules any certainty
-TWIN_FORCE = 50.0
-CONFLICT = 1.2  # nearer lessons are one shape; higher would drop right lessons of an odd hand
+# A query's relative distance to a lesson is their distance over the geometric mean of their
+# distances to the training set. So a lesson reaches far among unusual shapes, and hardly at all
+# among ordinary digits. Within its radius, it adds to the logit of its label.
+SLOPE = 5.0  # logits for each unit of relative distance inside the radius
+RADIUS_ONE_DIGIT = 2.0  # short, so that one wrong lesson spoils nothing
+RADIUS_ALL_DIGITS = 3.0  # with lessons for all ten digits, which keep one another in check
+DUPLICATE_RADIUS = 0.8  # this near, a lesson overrules any certainty
+DUPLICATE_SLOPE = 50.0
+CONFLICT = 1.2  # nearer lessons count as one shape; higher would drop right lessons
 
 
 class Lessons(NamedTuple):
     pictures: np.ndarray  # (m, 784)
     labels: np.ndarray
-    points: np.ndarray  # as the classifier sees them
-    oddness: np.ndarray  # each one's distance to the training set
+    points: np.ndarray  # (m, d), embedded
+    outlyingness: np.ndarray  # each one's distance to the training set
     keys: tuple[int, ...] = ()  # of their files, as a run's keys
 
     @classmethod
@@ -35,26 +36,30 @@ class Lessons(NamedTuple):
         return hash((self.pictures.tobytes(), self.labels.tobytes()))
 
     def adjust(
-        self, probabilities: np.ndarray, oddness: np.ndarray, distances: np.ndarray
+        self, probabilities: np.ndarray, outlyingness: np.ndarray, distances: np.ndarray
     ) -> np.ndarray:
-        """New probabilities for queries with this `oddness`, at `distances (n, m)` from lessons."""
+        """Probabilities for n queries, given their `distances (n, m)` to the lessons."""
         digits = np.unique(self.labels)
-        reach = np.interp(len(digits), [1, 10], [REACH_ALONE, REACH_TOGETHER])
-        near = distances / np.sqrt(np.outer(oddness.clip(0.3), self.oddness.clip(0.3)))
-        force = FORCE * (reach - near).clip(0) + TWIN_FORCE * (TWIN_REACH - near).clip(0)
-        swayed = probabilities.copy()
+        radius = np.interp(len(digits), [1, 10], [RADIUS_ONE_DIGIT, RADIUS_ALL_DIGITS])
+        relative = distances / np.sqrt(
+            np.outer(outlyingness.clip(0.3), self.outlyingness.clip(0.3))
+        )
+        boost = SLOPE * (radius - relative).clip(0) + DUPLICATE_SLOPE * (
+            DUPLICATE_RADIUS - relative
+        ).clip(0)
+        adjusted = probabilities.copy()
         for digit in digits:
-            swayed[:, digit] *= np.exp(force[:, self.labels == digit].max(axis=1))
-        return floored(swayed / swayed.sum(axis=1, keepdims=True))
+            adjusted[:, digit] *= np.exp(boost[:, self.labels == digit].max(axis=1))
+        return floored(adjusted / adjusted.sum(axis=1, keepdims=True))
 
     def overruled(self, distances: np.ndarray) -> dict[int, int]:
         """For each lesson whose shape was later taught as another digit, that later lesson.
 
         The lessons are in the order of teaching, at `distances (m, m)` from one another.
         """
-        # Capped, or to a model that finds all of a user's digits odd they would all look alike.
-        oddness = self.oddness.clip(0.3, 1)
-        clash = distances < CONFLICT * np.sqrt(np.outer(oddness, oddness))
+        # Capped at 1, or all of an unusual writer's digits would count as one shape.
+        outlyingness = self.outlyingness.clip(0.3, 1)
+        clash = distances < CONFLICT * np.sqrt(np.outer(outlyingness, outlyingness))
         clash = np.triu(clash & (self.labels[:, None] != self.labels))
         winners = {}
         for lesson in np.flatnonzero(clash.any(axis=1))[::-1].tolist():

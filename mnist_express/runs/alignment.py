@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from mnist_express.data.folders import BLANK, SIGNS
+from mnist_express.data.folders import BLANK
+from mnist_express.reading.finder.network import SIGNS
 from mnist_express.reading.result import Reading
 from mnist_express.run import UNREAD
 

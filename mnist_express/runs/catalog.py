@@ -11,6 +11,7 @@ from mnist_express.artifacts.manage import clear_preset_name
 from mnist_express.artifacts.migrations import untouched_since
 from mnist_express.artifacts.model_file import UnusableModelError, open_model
 from mnist_express.artifacts.report_file import NewerFormatError, Report, about_of
+from mnist_express.artifacts.staging import finish_commit
 from mnist_express.errors import InputError, as_input_error
 from mnist_express.progress import Progress, silent
 from mnist_express.reading.model import Model
@@ -30,10 +31,25 @@ def load_model(
     taught: bool = True,
     progress: Progress = silent,
 ) -> Model:
-    """Return a run's model, with the stored samples as its lessons unless `taught` is false.
+    """Return a run's model.
 
     A preset that has no run yet is trained. A model file that is missing, damaged or stale is
     rebuilt from the run's recipe.
+
+    Parameters
+    ----------
+    name : str, default="express"
+        A preset, or a run that has a model.
+    artifacts : path or Artifacts, optional
+        The folder of runs, in place of the default one.
+    taught : bool, default=True
+        Whether the stored samples adjust the model's answers.
+    progress : callable, optional
+        Called with a description and the share done, if the model has to be trained.
+
+    Returns
+    -------
+    Model
     """
     store = Artifacts(artifacts)
     clear_preset_name(store, name)
@@ -53,7 +69,21 @@ def load_model(
 def load_run(
     name: str = "express", artifacts: Folder = None, *, progress: Progress = silent
 ) -> Run:
-    """Return a stored run. A preset that has no run yet is trained."""
+    """Return a stored run. A preset that has no run yet is trained.
+
+    Parameters
+    ----------
+    name : str, default="express"
+        A preset, or the name of a stored run.
+    artifacts : path or Artifacts, optional
+        The folder of runs, in place of the default one.
+    progress : callable, optional
+        Called with a description and the share done, if the preset has to be trained.
+
+    Returns
+    -------
+    Run
+    """
     store = Artifacts(artifacts)
     clear_preset_name(store, name)
     if name in PRESETS and not store.has(name):
@@ -87,7 +117,7 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
     with store.training(name, progress):
         try:  # another process may have done it meanwhile
             with store.writing(), suppress(OSError):
-                store.finish_commit(name)
+                finish_commit(store, name)
             return _open(store, name)
         except UnusableModelError as error:
             reason = str(error)
@@ -102,10 +132,10 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
         else:
             with as_input_error(f"The model {name} {reason}, and its recipe is damaged"):
                 recipe = Recipe(**report["recipe"])
-            if fate := _fate_of_data(recipe.dataset, report):
+            if problem := _data_problem(recipe.dataset, report):
                 raise InputError(
                     f"The model {name} {reason}, and cannot be rebuilt: its data, "
-                    f"{recipe.dataset}, {fate}. Its report and predictions still open; "
+                    f"{recipe.dataset}, {problem}. Its report and predictions still open; "
                     "`train` makes a new model."
                 )
             if report["data_hash"] is None:  # so that the rebuild is known as the same work
@@ -115,8 +145,8 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
         return _open(store, name)
 
 
-def _fate_of_data(dataset: str, report: Report) -> str:
-    """What became of a run's data, or nothing if it is the same."""
+def _data_problem(dataset: str, report: Report) -> str:
+    """Why a run's data cannot be used again, or an empty string if it can."""
     if dataset not in BUILT_IN_DATA and not Path(dataset).exists():
         return "is gone"
     known = report["data_hash"]

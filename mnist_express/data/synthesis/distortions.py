@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from mnist_express.preprocessing import BOX, SIDE
+from mnist_express.preprocessing import SIDE
+from mnist_express.recipe import AUGMENTATIONS
 
 Rng = np.random.Generator
 Distortion = Callable[[np.ndarray, float, Rng], np.ndarray]
@@ -74,29 +75,14 @@ def break_strokes(picture: np.ndarray, gaps: float, rng: Rng) -> np.ndarray:
     return cut_out(picture, 3, rng, int(gaps))
 
 
-# Each augmentation's distortion, and the range of its strength.
-AUGMENTATIONS: dict[str, tuple[Distortion, float, float]] = {
-    "rotation": (rotate, 3, 15),
-    "shift": (shift, 0.5, 2),
-    "scale": (scale, 0.85, 1.15),
-    "shear": (shear, 0.05, 0.3),
-    "elastic": (elastic, 0.5, 1.3),
-    "flip": (flip, 0, 0),
-    "contrast": (fade, 0.4, 1),
-    "stroke": (thicken, -1, 1.2),
-    "noise": (speckle, 10, 35),
-    "cutout": (cut_out, BOX / 5, BOX / 2.5),
-}
-
-
 def augmented(X: np.ndarray, ways: Sequence[str], rng: Rng) -> np.ndarray:
     """A copy of each canonical digit, distorted in all of the given ways."""
     copies = np.empty_like(X)
     for row, digit in enumerate(X):
         picture = digit.reshape(SIDE, SIDE)
-        for name, (distort, least, most) in AUGMENTATIONS.items():
+        for name, (distortion, weakest, strongest) in AUGMENTATIONS.items():
             if name in ways:
-                picture = distort(picture, rng.uniform(least, most), rng)
+                picture = globals()[distortion](picture, rng.uniform(weakest, strongest), rng)
         copies[row] = picture.ravel()
     return copies
 

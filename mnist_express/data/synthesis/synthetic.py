@@ -1,11 +1,11 @@
-"""Synthetic handwriting: the skeletons of `styles.toml`, each written by many unsteady hands."""
+"""Synthetic handwriting: the skeletons of `styles.toml`, drawn with random variation."""
 
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from itertools import cycle
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,10 +15,11 @@ from mnist_express.progress import Progress, silent
 
 Strokes = list[np.ndarray]  # each (points, 2), x and y, in a box about 1 high
 
+STYLES_FILE = Path(__file__).with_name("styles.toml")
 STEPS = 6  # points on the curve between two points of a skeleton
 PAINT_SIDE = 72
 
-# How far hands differ. More covers more writers, until digits begin to look like one another.
+# The size of each variation. More covers more writers, until digits begin to look alike.
 POINT_JITTER = 0.03
 STROKE_JITTER = 0.025
 BEND = 0.045
@@ -39,7 +40,7 @@ class Style:
 
 @cache
 def styles() -> list[Style]:
-    table = tomllib.loads(files(__package__).joinpath("styles.toml").read_text("utf-8"))
+    table = tomllib.loads(STYLES_FILE.read_text("utf-8"))
     return [
         _parse(label, name, skeleton)
         for label, skeletons in table.items()
@@ -72,7 +73,7 @@ def synthetic_others(copies: int, seed: int) -> np.ndarray:
 
 
 def write(style: Style, rng: np.random.Generator, sloppiness: float | None = None) -> Strokes:
-    """Write a style once, with a hand of its own. A `sloppiness` of 0 gives the bare skeleton."""
+    """Write a style once, with random variation. A `sloppiness` of 0 gives the bare skeleton."""
     amount = rng.uniform(0.5, 1.4) if sloppiness is None else sloppiness
     strokes = []
     for points, curve in zip(style.points, style.curves, strict=True):
@@ -100,16 +101,16 @@ def _canonical(strokes: Strokes, rng: np.random.Generator) -> np.ndarray:
 
 
 def _slips(stroke: np.ndarray, rng: np.random.Generator, amount: float) -> Strokes:
-    """What a pen does on the way: it wobbles, hooks, overshoots, stops short and skips."""
+    """Add random pen errors: tremor, hooks, overshoots, early ends and gaps."""
     if rng.random() < 0.25 * amount:
         stroke = stroke + rng.normal(0, 0.007, stroke.shape)
     for _ in ("exit", "entry"):
-        luck = rng.random() / max(amount, 1e-9)
-        if luck < 0.12:
+        draw = rng.random() / max(amount, 1e-9)
+        if draw < 0.12:
             stroke = np.vstack([stroke, stroke[-1] + rng.normal(0, 0.07, 2)])
-        elif luck < 0.24:
+        elif draw < 0.24:
             stroke = np.vstack([stroke, stroke[-1] + (stroke[-1] - stroke[-2]) * rng.uniform(0, 3)])
-        elif luck < 0.36 and len(stroke) > 3 * STEPS:
+        elif draw < 0.36 and len(stroke) > 3 * STEPS:
             stroke = stroke[: -rng.integers(1, STEPS)]
         stroke = stroke[::-1]
     if rng.random() < 0.06 * amount and len(stroke) > 3 * STEPS:

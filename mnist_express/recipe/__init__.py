@@ -1,0 +1,28 @@
+"""A recipe says how to build a model. All of this package is quick to import, for `--help`."""
+
+from mnist_express.recipe.naming import as_text, command, run_name, slug
+from mnist_express.recipe.options import AUGMENTATIONS, SCHEMES, Scheme
+from mnist_express.recipe.parsing import grid_from, listed, parse, with_texts
+from mnist_express.recipe.presets import PRESETS, preset
+from mnist_express.recipe.schema import BUILT_IN_DATA, FEATURE_COUNTS, SETTINGS, Recipe, choices
+
+__all__ = [
+    "AUGMENTATIONS",
+    "BUILT_IN_DATA",
+    "FEATURE_COUNTS",
+    "PRESETS",
+    "SCHEMES",
+    "SETTINGS",
+    "Recipe",
+    "Scheme",
+    "as_text",
+    "choices",
+    "command",
+    "grid_from",
+    "listed",
+    "parse",
+    "preset",
+    "run_name",
+    "slug",
+    "with_texts",
+]

@@ -1,0 +1,43 @@
+"""From a recipe to text: a run's name, and the command that trains it."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from mnist_express.recipe.presets import preset
+from mnist_express.recipe.schema import Recipe
+
+
+def as_text(value: Any) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, tuple | list) else value
+    return "off" if text in (None, "") else str(text)
+
+
+def run_name(preset_name: str, recipe: Recipe) -> str:
+    """The preset's name, and a word for each setting that was changed: `plain-k5`."""
+    words = [preset_name]
+    for name, value in recipe.changes_from(preset(preset_name)).items():
+        if name == "dataset":
+            words.append(slug(Path(value).stem))
+        elif name in ("features", "classifier", "distance", "search"):
+            words.append(value)
+        elif value is None:
+            words.append(f"no{name}")
+        else:
+            gap = "" if isinstance(value, int) else "-"
+            words.append(name.replace("_", "") + gap + as_text(value).replace(",", "+"))
+    return "-".join(words)
+
+
+def slug(text: str) -> str:
+    """Text as part of a run's name."""
+    return re.sub(r"[^\w+]+", "-", text).strip("-+")[:50] or "data"
+
+
+def command(verb: str, preset_name: str, recipe: Recipe) -> str:
+    """The command line that builds a recipe."""
+    words = ["mnist-express", verb, "--preset", preset_name]
+    for name, value in recipe.changes_from(preset(preset_name)).items():
+        words += [f"--{name.replace('_', '-')}", as_text(value)]
+    return shlex.join(words)
