@@ -14,9 +14,9 @@ from mnist_express.estimators.search import ExactIndex, FastIndex, unit_length
 from mnist_express.estimators.threads import in_chunks
 
 NEIGHBORHOOD = 48  # samples in a second look; its cost grows with the cube
-KERNEL_SHARPNESS = 1.3
+KERNEL_SHARPNESS = 0.8
 RIDGE = 0.09  # more forgives wrong labels, and blurs fine differences
-SYNTHETIC_TRUST = 0.25  # less suits the real samples' writers, more suits everyone else
+SYNTHETIC_TRUST = 0.06  # less suits the real samples' writers, more suits everyone else
 CHUNK = 512
 CHOICES = {
     "weights": ("uniform", "distance"),

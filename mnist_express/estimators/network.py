@@ -12,13 +12,14 @@ from sklearn.utils import check_scalar
 
 from mnist_express.estimators.calibration import Temperature, held_out
 from mnist_express.estimators.classifier import Assessment, Classifier, class_weights
-from mnist_express.estimators.knn import SYNTHETIC_TRUST, NeighborClassifier
+from mnist_express.estimators.knn import NeighborClassifier
 from mnist_express.progress import Progress, silent
 
 PATIENCE = 5  # epochs without a better validation loss before training stops
 GROWTH = 1.18  # batch size factor per 50,000 samples seen, in place of learning rate decay
 L2 = 0.02  # at the first batch size
 NOISE = 0.6  # added to the inputs afresh each epoch; more overfits less, and learns slower
+SYNTHETIC_WEIGHT = 0.25  # in the loss; less suits the real samples' writers, more everyone else
 CURVE_SAMPLES = 8000  # training samples on which the training curve is measured
 
 
@@ -66,7 +67,7 @@ class NetworkClassifier(Classifier):
         kept, checked = (real[rows] for rows in held_out(groups[real], self.random_state, 5000))
         kept = np.r_[kept, np.flatnonzero(groups < 0)]
         checked = checked if len(checked) else kept  # too few samples to hold any out
-        weights = class_weights(y, self.balanced)[y] * np.where(groups < 0, SYNTHETIC_TRUST, 1)
+        weights = class_weights(y, self.balanced)[y] * np.where(groups < 0, SYNTHETIC_WEIGHT, 1)
         self._learn(X, y, weights, kept, checked, progress)
         logits = self._logits(X[checked])
         self._temperature = Temperature(logits, np.empty((len(checked), 0)), y[checked], start=1)
