@@ -98,10 +98,15 @@ class Run:
         return names.index(str(label))
 
     def needs_probabilities(self) -> np.ndarray:
+        if self.probabilities is None and self.scores is not None:
+            raise InputError(
+                "This needs probabilities. This run has decision scores, which are no "
+                "probabilities."
+            )
         if self.probabilities is None:
             raise InputError(
                 "This needs probabilities. Add a column p_<label> for each label to the "
-                "predictions file, such as p_0 to p_9."
+                "predictions file, such as p_0 to p_9, or pass probabilities= to ErrorReport."
             )
         return self.probabilities
 
@@ -109,8 +114,9 @@ class Run:
         if self.pictures is None:
             raise InputError(
                 "This needs the pictures. Add a column index (the row in MNIST's test set) or "
-                "path (a picture's file) to the predictions file. Paths are opened only by "
-                "`mnist-express analyze`, not in an upload."
+                "path (a picture's file) to the predictions file, or pass pictures= to "
+                "ErrorReport. Paths are opened only by `mnist-express analyze`, not in an "
+                "upload."
             )
         return self.pictures[rows if self.picture_rows is None else self.picture_rows[rows]]
 

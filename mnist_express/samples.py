@@ -8,7 +8,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, MutableMapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -26,7 +26,10 @@ from mnist_express.reading.finder.search import single_digit
 from mnist_express.reading.lessons import Lessons
 from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.thumbnails import thumbnail
+from mnist_express.reading.reader import Reader
 from mnist_express.run import file_key
+
+AnyReader = TypeVar("AnyReader", bound=Reader)
 
 MAX_SAMPLES = 2000
 SAMPLE_SIDE = 200  # a sample is stored at up to this size
@@ -55,7 +58,7 @@ class Conflict(NamedTuple):
 
 
 class _Embedded(NamedTuple):
-    version: list[tuple[str, int]]  # the name and key of each sample
+    version: dict[str, object]
     lessons: Lessons
     conflicts: list[Conflict]
 
@@ -86,13 +89,16 @@ class Samples:
         self._seen, self.problems = seen, problems
         return found
 
-    def teach(self, model: Model) -> Model:
-        """The model with the samples as its lessons, but for those that `conflicts` then lists."""
-        samples = self.all()
-        version = [(sample.name, sample.key) for sample in samples]
-        embedded = self._embedded.get(model)
+    def teach(self, model: AnyReader) -> AnyReader:
+        """The model with the samples as its lessons, but for those that `conflicts` then lists.
+
+        A model that cannot be taught is returned as it is.
+        """
+        if not isinstance(model, Model):
+            return model
+        version, embedded = self._version(), self._embedded.get(model)
         if embedded is None or embedded.version != version:
-            embedded = self._embedded[model] = _Embedded(version, *_embed(model, samples))
+            embedded = self._embedded[model] = _Embedded(version, *_embed(model, self.all()))
         self.conflicts = embedded.conflicts
         return model.with_lessons(embedded.lessons)
 
@@ -150,6 +156,12 @@ class Samples:
                 archive.writestr(name, self._files[name])
         return file.getvalue()
 
+    def _version(self) -> dict[str, object]:
+        """Changes whenever a file does. Files on disk are not read for it."""
+        if isinstance(self._files, SampleFolder):
+            return {name: self._files.size_and_time(name) for name in self._files}
+        return dict(self._files)
+
     def _put(self, content: bytes, label: int, replacing: str = "") -> str:
         """Store the latest lesson, in place of any earlier one with the same picture."""
         if label not in range(10):
@@ -170,6 +182,13 @@ class Samples:
 class SampleFolder(MutableMapping[str, bytes]):
     def __init__(self, store: Artifacts) -> None:
         self._store, self._root = store, store.root / "samples"
+
+    def size_and_time(self, name: str) -> tuple[int, int] | None:
+        try:
+            stat = (self._root / name).stat()
+        except OSError:
+            return None
+        return stat.st_size, stat.st_mtime_ns
 
     def __iter__(self) -> Iterator[str]:
         for folder in self._root.glob("[0-9]/"):
