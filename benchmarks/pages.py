@@ -1,8 +1,9 @@
 """The served app in a real browser: waiting times, memory, and twenty tabs at once.
 
-`--quick` leaves out the 1,000 drawings, which take five minutes.
+`--quick` leaves out the twenty tabs and the 1,000 drawings, which take five minutes.
 """
 
+import io
 import statistics
 import sys
 import tempfile
@@ -10,10 +11,13 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
+from PIL import Image
 
 from benchmarks.measure import report, report_at_most, report_speedup
 from mnist_express.artifacts import Artifacts
+from mnist_express.data.synthesis.examples import example_pictures
 from tests.drawings import STROKES
 from tests.driver import (
     canvas_points,
@@ -123,6 +127,20 @@ def waiting_times(page, url):
     report_at_most("A click on a cell, median seconds", statistics.median(clicks), 0.3, ".2f")
 
 
+def a4_table(page, url, folder):
+    """Read a scan of a whole page at 300 dpi."""
+    table = Image.open(io.BytesIO(example_pictures()["table.jpg"]))
+    sheet = Image.new("RGB", (2480, 3508), (230, 226, 214))
+    for column, row in np.ndindex(3, 6):
+        sheet.paste(table, (40 + 800 * column, 100 + 550 * row))
+    sheet.save(folder / "a4.png")
+    visit(page, f"{url}/read").locator("input[type=file]").set_input_files(folder / "a4.png")
+    start = time.perf_counter()
+    page.wait_for_selector(".mx-sheet", timeout=120_000)
+    report("An A4 page of 18 tables on screen", f"{time.perf_counter() - start:.1f} s")
+    settle(page)
+
+
 def twenty_tabs(browser, url):
     tabs = [(visit(browser.new_page(), url), digit) for digit in "01237" * 4]
     for page, digit in tabs:
@@ -173,10 +191,13 @@ def main():
                 "First visit, with training, seconds", time.perf_counter() - start, 60, ".0f"
             )
             report_at_most("  peak memory, MB", max(sizes), 690, ".0f")
+            sizes.clear()
+            a4_table(page, url, Path(folder))
+            report_at_most("  peak memory, MB", max(sizes), 690, ".0f")
             waiting_times(page, url)
             report_at_most("Peak memory through every page, MB", max(sizes), 690, ".0f")
-            twenty_tabs(browser, url)
             if "--quick" not in sys.argv:
+                twenty_tabs(browser, url)
                 many_drawings(page, url, memory)
         done.set()
 

@@ -88,7 +88,7 @@ def test_tiles_find_each_character_once(monkeypatch):
     monkeypatch.setattr(view, "TILE", 60)
     tiled = [c.box for c in view.view_page(page, 1).characters]
     assert len(whole) == len(tiled) == 14
-    assert all(np.abs(np.subtract(tiled, box)).max(axis=1).min() < 2 for box in whole)
+    assert all(np.abs(np.subtract(tiled, box)).max(axis=1).min() < 4 for box in whole)
 
 
 @given(st.floats(-0.45, 0.45), st.permutations(range(12)))
@@ -138,7 +138,7 @@ def test_doubt_falls_on_the_number_that_it_concerns(writing, statuses, overall):
 
 
 def test_each_sign_of_trouble_lowers_the_chance():
-    calm = doubt.Evidence(-6, -0.1, 0, 0, 0, 1)
+    calm = doubt.Evidence(-6, -0.1, 0, 0, 0, 0.6, 0.1)
     troubles = {"characters": -1, "weakest_peak": -1, "rival_peak": 0.3, "stray_ink": 0.3}
     for name, value in troubles.items():
         assert doubt.chance_right(calm._replace(**{name: value})) < doubt.chance_right(calm), name

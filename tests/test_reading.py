@@ -275,6 +275,10 @@ SCENES = {
         on_a_sheet(NUMBER, (ink_of("385", size=0.25, pen=3), (250, 520), 0)),
         "472\n385",
     ),
+    "far smaller": (
+        on_a_sheet(NUMBER, (ink_of("385", size=0.12, pen=2), (700, 600), 0)),
+        "472\n385",
+    ),
     "a lighter pen": (on_a_sheet(NUMBER, (ink_of("6", pen=7, margin=8), (680, 250), 165)), "4726"),
     "a slight point": (with_shape(on_a_sheet(NUMBER), "ellipse", (383, 430, 387, 434), 0), "4.72"),
     "underlined": (with_shape(on_a_sheet(NUMBER), "line", (240, 470, 670, 474), 0, 7), "472"),
@@ -314,7 +318,7 @@ def scribble():
 NO_DIGITS = {
     **{letter: drawn(letter) for letter in "AWX"},
     "scribble": scribble(),
-    "filled": ImageOps.expand(Image.new("L", (260, 260)), 20, 255),
+    "filled": ImageOps.expand(Image.new("L", (160, 160)), 70, 255),
     "disc": cv2.circle(np.zeros((200, 200), np.uint8), (100, 100), 60, 255, -1),
     "noise": np.random.default_rng(0).integers(256, size=(700, 700)),
     "small noise": np.random.default_rng(0).integers(256, size=(28, 28)),

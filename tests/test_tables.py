@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw
 
 from mnist_express import InputError, load_run
 from mnist_express.data.synthesis.examples import MARKS, example_pictures
+from mnist_express.data.table_labels import read_cells
 from mnist_express.export.tables import Sheet, as_csv, as_workbook, cell_value
 from mnist_express.reading.layout.straighten import Straightening
 from mnist_express.reading.result import Cell
@@ -86,6 +87,64 @@ def test_two_tables_on_a_page_and_a_number_across_a_merged_header(model):
     ]
 
 
+def on_squared_paper(image, step):
+    pixels = np.array(image)
+    lines = np.full(pixels.shape, 255, np.uint8)
+    lines[7::step], lines[:, 7::step] = 190, 190
+    return np.minimum(pixels, lines)
+
+
+NUMBERS = [["477", "516", "750"], ["44", "152", "823"], ["256", "318", "869"]]
+
+
+@pytest.mark.parametrize("step", [28, 44, 66])
+@pytest.mark.parametrize("grey", [0, 255])
+def test_squared_paper_splits_no_number(model, step, grey):
+    assert texts(model.read(on_squared_paper(table_of(NUMBERS, grey=grey), step))) == [NUMBERS]
+
+
+SPARSE = {
+    "one row filled": (0, [["7", "3", "9"], ["", "", ""], ["", "", ""]]),
+    "one row": (0, [["477", "516", "750"]]),
+    "headings alone": (0, [["Name", "Mass"], ["", ""], ["", ""]]),
+    "absent pupils": (
+        255,
+        [["Name", "Mark"], ["Anna", ""], ["Karen", "83"], ["Mark", "90"], ["Frank", ""]],
+    ),
+    "an empty row": (255, [["47", "56"], ["44", "23"], ["", ""], ["28", "64"], ["36", "95"]]),
+}
+
+
+@pytest.mark.parametrize("name", SPARSE)
+def test_empty_cells_keep_their_rows(model, name):
+    grey, rows = SPARSE[name]
+    expected = [["?" if text.isalpha() else text for text in row] for row in rows]
+    assert texts(model.read(table_of(rows, grey=grey))) == [expected]
+
+
+def test_a_ledger_with_only_its_columns_ruled_keeps_its_rows(model):
+    rows = [["98", ""], ["", "27"], ["45", ""]]
+    image = with_white(
+        table_of(rows), *[(x, y - 3, x + 163, y + 3) for x in (64, 234) for y in (140, 220)]
+    )
+    assert texts(model.read(image)) == [rows]
+
+
+def test_a_large_total_does_not_spoil_a_small_table(model):
+    page = Image.new("L", (1500, 900), 255)
+    page.paste(table_of(NUMBERS).reduce(2), (0, 400))
+    page.paste(drawn("86", size=1.5, pen=16), (900, 30))
+    reading = model.read(page)
+    assert (texts(reading), reading.numbers[0].text) == ([NUMBERS], "86")
+
+
+def test_tables_side_by_side_come_from_left_to_right(model):
+    page = Image.new("L", (920, 300), 255)
+    page.paste(table_of([["12", "34"], ["56", "78"]]), (0, 10))
+    page.paste(table_of([["5", "3"], ["7", "2"]]), (460, 0))
+    assert [table[0][0] for table in texts(model.read(page))] == ["12", "5"]
+
+
 def test_several_lines_are_a_table_of_one_column_and_one_line_is_none(model):
     assert texts(model.read(drawn("12\n345\n6"))) == [[["12"], ["345"], ["6"]]]
     assert texts(model.read(drawn("12 345"))) == []
@@ -150,6 +209,9 @@ def encrypted(pdf):
 BAD_DOCUMENTS = {
     "encrypted": lambda: encrypted(of_pages("PDF", "1")),
     "damaged": lambda: of_pages("PDF", "1")[:200],
+    "no area": lambda: of_pages("PDF", "1").replace(
+        b"/MediaBox", b"/CropBox [900 900 990 990] /MediaBox"
+    ),
     "200 inches": lambda: saved(drawn("1"), "PDF", resolution=1),
     "500 pages": lambda: saved(
         one := Image.new("1", (8, 8)), "TIFF", save_all=True, append_images=[one] * 500
@@ -213,12 +275,27 @@ def test_predict_replaces_its_own_tables_but_not_checked_ones(stocked, cli, tmp_
     for _ in range(2):
         cli("predict", picture, "--tables", out := tmp_path / name)
     if name.endswith("csv"):
+        out.write_bytes(edited := out.read_bytes().replace(b"84", b"85"))
+        cli("predict", picture, "--tables", out)
+        assert (tmp_path / "own.csv.1.bak").read_bytes() == edited
         out.write_text("file,page,table,row,column_1")
     else:
         openpyxl.load_workbook(out).save(out)
     checked = out.read_bytes()
     assert "exists" in cli("predict", picture, "--tables", out, status=1).output
     assert out.read_bytes() == checked
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ('"a;b",1,2\n?,3,', [["1", "2"], ["3", ""]]),
+        ("Marks\r\n \r\n\u20131;4,26\r\n;;\r\n", [["-1", "4,26"]]),
+        ("12\n\n4,26\n", [["12"], [""], ["4,26"]]),
+    ],
+)
+def test_labels_of_cells_as_people_save_them(text, cells):
+    assert read_cells(text.encode()) == cells
 
 
 def test_evaluate_scores_tables_by_cell(stocked, cli, tmp_path):

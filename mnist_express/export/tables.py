@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path, PurePath
 from typing import NamedTuple
 from zipfile import ZipFile, is_zipfile
@@ -17,6 +18,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.worksheet import Worksheet
 from PIL import Image
 
+from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.data.formats.spreadsheet import as_text_cell
 from mnist_express.reading.result import Cell, Reading, holds
 
@@ -53,7 +55,7 @@ def sheets_of(file: str, reading: Reading) -> list[Sheet]:
         [Cell(number.text, number.status, number.box, crop=number.crop)]
         for number in reading.numbers
         if re.search(r"\d", number.text)
-        and not any(holds(t.box, number.box) for t in reading.tables)
+        and not any(holds(table.box, number.box) for table in reading.tables)
     ]
     title = "other numbers" if sheets else "numbers"
     return sheets + [Sheet(file, reading.page, title, loose)] * bool(loose)
@@ -116,11 +118,23 @@ def as_csv(sheets: Sequence[Sheet]) -> bytes:
 
 
 def is_as_written(path: Path) -> bool:
-    """Whether a file is one of these exports, and no spreadsheet program has saved it since."""
+    """Whether a file is one of these exports, and no spreadsheet program has saved it since.
+
+    Of a CSV file, that does not rule out changes in a text editor.
+    """
     with path.open("rb") as file:
         if file.read(20).startswith('"file","page",'.encode("utf-8-sig")):
             return True
         return is_zipfile(file) and ZipFile(file).comment == UNEDITED
+
+
+def keep_earlier(path: Path, content: bytes) -> Path | None:
+    """Copy a CSV file that `content` would change to a free name, and return that."""
+    if path.suffix.lower() != ".csv" or not path.exists() or path.read_bytes() == content:
+        return None
+    names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+    write_whole(copy := next(name for name in names if not name.exists()), path.read_bytes())
+    return copy
 
 
 def _fill(worksheet: Worksheet, sheet: Sheet) -> None:

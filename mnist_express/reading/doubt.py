@@ -1,5 +1,6 @@
 """How likely a number is wholly right: a logistic regression on the signs of trouble."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +24,13 @@ class Evidence(NamedTuple):
     stray_ink: float  # the square root of the area of the unexplained ink beside it
     malformed: float  # 1 if it is no number, date or time
     widest: float  # the width of its widest digit, in heights: two may have passed for one
+    widest_gap: float  # by how much it exceeds the narrowest, in heights: a digit may be lost
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.42, 1.69, -5.01, -2.17, -0.56, 0)
+WEIGHTS = Evidence(-0.42, 1.69, -5.01, -2.17, -0.56, 0, 0)
 INTERCEPT = 1.0
-SURE = 0.88  # a number that is less likely right is unsure; higher makes `ok` righter and rarer
+SURE_NUMBER = 0.8  # one that is less likely right is unsure; higher makes `ok` righter and rarer
 
 
 def value_of(text: str) -> str:
@@ -41,6 +43,7 @@ def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing)
     box = bounds(group) + np.r_[-room, room]
     peaks, ink = (_within(box, points) for points in writing.leftovers)
     right = np.clip(np.prod(confidences), 1e-4, 1 - 1e-4)
+    gaps = [(b.box[0] - a.box[2]) / a.size for a, b in pairwise(group)] or [0]
     return Evidence(
         np.log((1 - right) / right),
         np.log(min(character.peak for character in group[: len(value_of(text)) or None])),
@@ -51,6 +54,7 @@ def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing)
             ((own.box[2] - own.box[0]) / own.size for own in group if own.guess in DIGITS),
             default=0,
         ),
+        max(gaps) - min(gaps) * (len(gaps) > 1),
     )
 
 

@@ -10,8 +10,9 @@ from mnist_express.reading import doubt
 from mnist_express.reading.finder.characters import Character, bounds
 from mnist_express.reading.finder.network import DIGITS, OTHER
 from mnist_express.reading.finder.search import Writing
+from mnist_express.reading.layout.cells import Slot, Slots
 from mnist_express.reading.layout.lines import Group
-from mnist_express.reading.layout.tables import Slot, Slots, find_layout
+from mnist_express.reading.layout.tables import find_layout
 from mnist_express.reading.result import (
     BLANK,
     Cell,
@@ -29,6 +30,7 @@ COLUMN_PRIOR = 12.0  # how far a column of numbers, or of words, sways the kind 
 LONG_COLUMN = 4  # so many entries make a column's kind known
 CROP_MARGIN = 7  # pixels, at the zoom that the finder reads at
 SURE_CHARACTER = 0.9  # no number is `ok` with a character that is less likely than this
+SURE_KIND = 0.75  # nor one that the finder holds less likely a digit than this
 
 
 class Opinion(NamedTuple):
@@ -73,13 +75,18 @@ def spelled(group: Group, opinions: Opinions) -> tuple[str, np.ndarray]:
 
 def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
     text, confidences = spelled(group, opinions)
+    # The model and the column may make a digit of a bracket, but never a sure one.
+    overruled = [
+        symbol in DIGITS and mark.classes[: len(DIGITS)].sum() < SURE_KIND
+        for symbol, mark in zip(text, group, strict=True)
+    ]
     statuses: list[Status] = [
         "not_a_digit" if symbol == OTHER or text == "-" else "unsure" if unsure else "ok"
-        for symbol, unsure in zip(text, confidences < SURE_CHARACTER, strict=True)
+        for symbol, unsure in zip(text, (confidences < SURE_CHARACTER) | overruled, strict=True)
     ]
     if set(statuses) == {"ok"}:
         evidence = doubt.evidence(group, text, confidences, writing)
-        if doubt.chance_right(evidence) < doubt.SURE or doubt.is_struck_out(group, writing):
+        if doubt.chance_right(evidence) < doubt.SURE_NUMBER or doubt.is_struck_out(group, writing):
             statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"
     digits = [
         Digit(

@@ -3,33 +3,36 @@
 from collections.abc import Iterator
 
 from mnist_express.data.table_labels import Cells
-from mnist_express.reading.result import Cell, Reading
+from mnist_express.reading.result import Reading, Table
 
 NOT_FOUND = Reading("", "unsure", [])
 
 
 def labelled_cells(labels: Cells, reading: Reading) -> Iterator[tuple[str, str, Reading]]:
     """The name, label and reading of each cell that holds a number or nothing."""
-    found = _matching_rows(labels, reading)
-    for row, line in enumerate(labels):
-        for column, label in enumerate(line):
-            own = reading.of_cell(found[row][column]) if found else NOT_FOUND
-            if label or (label == "" and found):  # a lost table earns nothing for its empty cells
+    table, top, left = _best_place(labels, reading)
+    for row, line in enumerate(labels, top):
+        for column, label in enumerate(line, left):
+            own = reading.of_cell(table.rows[row][column]) if table else NOT_FOUND
+            if label or (label == "" and table):  # a lost table earns nothing for its empty cells
                 yield f"row {row + 1} column {column + 1}", label, own
 
 
-def _matching_rows(labels: Cells, reading: Reading) -> list[list[Cell]]:
-    """The block of cells that agrees best. Labels may leave out a table's headings or margin."""
-    height, width = len(labels), len(labels[0])
-    blocks = [
-        [row[left : left + width] for row in table.rows[top : top + height]]
+def _best_place(labels: Cells, reading: Reading) -> tuple[Table | None, int, int]:
+    """The table, row and column where the labels agree best: they leave out the headings."""
+    places = [
+        (table, top, left)
         for table in reading.tables
-        for top in range(len(table.rows) - height + 1)
-        for left in range(len(table.rows[0]) - width + 1)
+        for top in range(len(table.rows) - len(labels) + 1)
+        for left in range(len(table.rows[0]) - len(labels[0]) + 1)
     ]
 
-    def agreement(block: list[list[Cell]]) -> int:
-        pairs = (zip(*rows, strict=True) for rows in zip(block, labels, strict=True))
-        return sum(cell.text == label for row in pairs for cell, label in row)
+    def agreement(place: tuple[Table, int, int]) -> int:
+        table, top, left = place
+        return sum(
+            table.rows[row][column].text == label
+            for row, line in enumerate(labels, top)
+            for column, label in enumerate(line, left)
+        )
 
-    return max(blocks, key=agreement, default=[])
+    return max(places, key=agreement, default=(None, 0, 0))

@@ -21,7 +21,8 @@ HAND_FONTS = (
     *("Delphine*", "SteveHand*", "Kaushan*", "Ecolier*", "ComicNeue-Light*", "dkg.*", "dkgIt*"),
     *("Havana*", "Humor*", "BecauseWe*", "Kristi*", "Breip*", "DancingScript-R*", "Rufscript*"),
 )
-SYMBOLS = "$%#&@+=*<>?"
+SYMBOLS = "$%#&@+=*<>?€£"
+BESIDE_NUMBERS = "()[]°"  # alone, these are too like a 1 or a 0
 FONT_SIZE = 96
 STYLED_DIGITS = 8000  # of each digit
 STYLED_OTHERS = 150  # of each letter and shape
@@ -52,6 +53,7 @@ def cached_glyphs(folder: Path, seed: int) -> Glyphs:
 
 
 def _collect(written: list[Style], seed: int) -> Glyphs:
+    """The styles are an argument, so that the cache follows them."""
     rng, traced = np.random.default_rng(seed), defaultdict(list)
     for picture, label in zip(*mnist("train"), strict=True):
         traced[str(label)].append(_traced_digit(picture.reshape(28, 28), rng))
@@ -151,7 +153,7 @@ def _fonts(patterns: tuple[str, ...], filled: bool) -> list[Font]:
 def _font(path: Path, filled: bool) -> Font:
     face, baseline = ImageFont.truetype(path, FONT_SIZE), 2 * FONT_SIZE
     cap_height, font = -face.getbbox("H", anchor="ls")[1], {}
-    for character in string.ascii_letters + DIGITS + SIGNS + SYMBOLS:
+    for character in string.ascii_letters + DIGITS + SIGNS + SYMBOLS + BESIDE_NUMBERS:
         image = Image.new("L", (3 * FONT_SIZE,) * 2)
         ImageDraw.Draw(image).text((FONT_SIZE // 2, baseline), character, 255, face, anchor="ls")
         mask = (np.asarray(image) > 100).astype(np.uint8)

@@ -15,6 +15,7 @@ from tools.finder.writing import (
     number,
     pick,
     printer,
+    quantity,
     random_hand,
     struck_out,
     with_size,
@@ -48,7 +49,7 @@ class Layout:
 
 def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
     """Writing of this height, in one of the layouts."""
-    hand = printer(glyphs, size, rng) if rng.random() < 0.07 else random_hand(glyphs, size, rng)
+    hand = printer(glyphs, size, rng) if rng.random() < 0.09 else random_hand(glyphs, size, rng)
     shares = {
         one_field: 0.47,
         one_mark: 0.23,
@@ -97,8 +98,10 @@ def one_mark(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     text = no_digit(rng) if rng.random() < 0.24 else digits(1, 1, rng)
     text = "-" if rng.random() < 0.01 else text
     hand = replace(hand, slant=0.6 * hand.slant, zero_height=max(hand.zero_height, 0.8))
+    if tight := rng.random() < 0.14:  # cropped to its ink, it fills the first view of a picture
+        text, hand = pick([text, text, "1"], rng), with_size(hand, rng.uniform(24, 53))
     layout = Layout([c._replace(darkness=1.0) for c in write(text, hand, glyphs, rng)])
-    if rng.random() < 0.1:  # cropped to its ink
+    if tight:
         room = layout.characters[0].pen / 2 + rng.uniform(0, 1, 4)
         layout.window = bounds(layout.characters) + room * [-1, -1, 1, 1]
     return layout
@@ -204,7 +207,9 @@ def bounds(characters: list[Character]) -> np.ndarray:
 def _phrase(hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Character]:
     """Mostly a number. Else a word, a number with a word or a letter, or one that is struck out."""
     luck, text = rng.random(), number(rng)
-    if luck < 0.045:
+    if rng.random() < (0.4 if hand.printed else 0.035):
+        text = quantity(hand.printed, rng)
+    elif luck < 0.045:
         text = word(rng)
     elif luck < 0.07:
         text = " ".join([number(rng, 3), word(rng)[:4]][:: pick([1, -1], rng)])

@@ -65,6 +65,12 @@ def lit(reflectance: np.ndarray, rng: Generator) -> np.ndarray:
     if rng.random() < 0.14:
         edge = ramp(shape, rng.uniform(0, 7)) + rng.normal(0, 20) + noise(shape, 40, rng) * 4
         grey *= 1 - np.clip(edge / log_uniform(1, 20, rng), 0, 1) * rng.uniform(0.08, 0.55)
+    elif rng.random() < 0.05:  # of a hand, or of the phone
+        shadow, axes = np.zeros(shape, np.float32), rng.uniform(0.15, 0.7, 2) * shape[::-1]
+        cv2.ellipse(shadow, (rng.random(2) * shape[::-1], 2 * axes, rng.normal(0, 20)), 1, -1)
+        grey *= 1 - cv2.GaussianBlur(shadow, (0, 0), log_uniform(0.4, 4, rng)) * rng.uniform(
+            0.2, 0.55
+        )
     return grey
 
 

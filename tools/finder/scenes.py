@@ -137,7 +137,7 @@ def _ruled(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the darkness of the rulings, and where the horizontal and vertical ones truly are."""
     lines, level = layout.rulings, log_uniform(0.2, 1.6, rng)
-    if not lines and rng.random() < 0.1:  # ruled or squared paper
+    if not lines and rng.random() < 0.12:  # ruled or squared paper
         step, tilt = max(size * log_uniform(0.25, 1.6, rng), 4), rng.normal(0, 0.04)
         places = np.arange(-20, max(shape) + 20, step) + rng.uniform(0, step)
         lines = [np.array([[0, at], [260, at + 260 * tilt]]) for at in places]

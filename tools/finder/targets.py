@@ -42,7 +42,7 @@ def example(scene: Scene) -> Example:
     centers, dx, dy, _, _, graded, inked = half
     label, labelled, writing, size, turns, light = quarter
     graded[:], turns[:], light[:] = not scene.light, scene.turns, scene.light
-    places = np.zeros((len(scene.characters) + 1, 3), np.float32)  # x, y, and whether it is marked
+    places = np.zeros((len(scene.characters) + 1, 3), np.float32)  # x, y, and the weight of its ink
     for number, character in enumerate(scene.characters, 1):
         whole = character.box + np.array([-1, -1, 1, 1]) * character.pen / 2
         box = np.clip(whole, 0, [width, height] * 2)
@@ -51,7 +51,8 @@ def example(scene: Scene) -> Example:
         if visible > 0.3:
             writing[own], size[own] = 1, np.log(character.size / SIZE)
         if visible > 0.68 and READABLE[0] - 1 <= character.size <= READABLE[1] + 4:
-            places[number] = *center, not scene.light
+            # A point has few pixels, and their offsets matter as much as a digit's.
+            places[number] = *center, (not scene.light) * (5 if character.text in SIGNS else 1)
             sides = np.maximum(box[2:] - box[:2], 8)
             np.maximum(centers, _bump(centers.shape, center // 2, sides / 16 + 0.3), out=centers)
             weight = _bump(label.shape, center / 4 - 0.5, sides / 30 + 0.35)

@@ -90,8 +90,10 @@ def printer(glyphs: Glyphs, size: float, rng: Generator) -> Hand:
 
 
 def digits(low: int, high: int, rng: Generator) -> str:
-    """Ones and nines are a little more common, since runs of ones and odd nines are hard."""
-    return "".join(pick(DIGITS * 3 + "119", rng) for _ in range(rng.integers(low, high + 1)))
+    """Nines and runs of ones are more common than by chance, since they are hard."""
+    pieces = [*DIGITS * 4, "9", "1", "11", "11", "11", "111"]
+    count = rng.integers(low, high + 1)
+    return "".join(pick(pieces, rng) for _ in range(count))[:count]
 
 
 def number(rng: Generator, longest: int = 6) -> str:
@@ -113,6 +115,24 @@ def number(rng: Generator, longest: int = 6) -> str:
         day, month, year = rng.integers([1, 1, 10], [32, 13, 100])
         return pick("////.-", rng).join([str(day), str(month), str(year)][: pick([2, 3, 3], rng)])
     return f"{rng.integers(24)}:{rng.integers(60):02}"
+
+
+def quantity(printed: bool, rng: Generator) -> str:
+    """A number with a unit, a currency or brackets, or a fraction."""
+    forms = [
+        "({})",
+        "({})",
+        "{}°",
+        "${}",
+        "€{}",
+        "£{}",
+        "{}%",
+        "{} kg",
+        "{} cm",
+        "{}/" + digits(1, 2, rng),
+    ]
+    forms += ["[{}]", "{} g", "{} l", "{} s", "{}g", "${}", "1/{}"] * printed
+    return pick(forms, rng).format(digits(1, 3, rng))
 
 
 def word(rng: Generator) -> str:
@@ -161,6 +181,7 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
             Character(label, paths, glyph.filled, hand.size, pen, darkness * hand.darkness)
         )
         gap = min(hand.gap, 0.12) if symbol.isalpha() else hand.gap
+        gap = min(gap, rng.uniform(0.03, 0.3)) if text[place : place + 2] == "11" else gap
         gap += rng.normal(0, 0.05 + 0.2 * abs(gap)) * hand.unsteadiness
         x += right - left + hand.pen / 2 + room + max(gap, -0.3 * (right - left), -0.16)
     slanted = np.array([[1, 0], [-hand.slant, 1]]) * hand.size

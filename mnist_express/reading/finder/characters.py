@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from mnist_express.preprocessing import normalize_digit
-from mnist_express.reading.finder.network import CLASSES, DIGITS, READABLE, SIZE, Maps
+from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, READABLE, SIZE, Maps
 
 CLEAR_PEAK = 0.4  # a peak this high is a character; lower finds more, and makes more up
 WEAK_PEAK = 0.12  # one between that and this casts doubt on the number beside it
@@ -18,6 +18,9 @@ TWIN = 7.0  # pixels; two peaks are one if the ink that points this near to each
 REACH = 0.5 * SIZE  # ink belongs to a centre when it points this near to it
 SHARED = 3.0  # ink that points about as near to two centres, within these pixels, is both's
 INK = 0.4  # the probability from which a pixel is ink
+SOLID = 0.95  # of its convex hull; a character with more ink is a blot
+SURE_INK = 0.85
+LEAST_INK = 35  # so many pixels of sure ink, pointing to a weak peak alone, make it a character
 INK_ZOOM = 3  # a character's ink is enlarged so much, which smooths its outline
 
 
@@ -41,6 +44,14 @@ class Character:
         first, end = (0, len(DIGITS)) if digit else (len(DIGITS), len(CLASSES))
         return CLASSES[first + self.classes[first:end].argmax()]
 
+    @property
+    def is_blot(self) -> bool:
+        """Whether it is a solid shape, which may also be a shadow, or a sheet on a table."""
+        if self.guess != OTHER or 2 * min(self.ink.shape) < max(self.ink.shape):
+            return False
+        stroke = (self.ink > 127).view(np.uint8)
+        return stroke.sum() > SOLID * cv2.contourArea(cv2.convexHull(cv2.findNonZero(stroke)))
+
     @cached_property
     def canonical(self) -> np.ndarray:
         return normalize_digit(self.ink)
@@ -63,8 +74,12 @@ def characters_in(maps: Maps) -> tuple[list[Character], Leftovers]:
     rows, columns = np.nonzero((smooth >= cv2.dilate(smooth, None)) & (highest > WEAK_PEAK))
     peaks = np.stack([2.0 * columns + 1, 2.0 * rows + 1, highest[rows, columns]], axis=1)
     y, x = np.nonzero(maps.ink > INK)
-    dx, dy = SIZE * maps.offsets[:, y >> 1, x >> 1]
-    claims, misses = _claims(peaks, (x | 1).astype("f4") + dx, (y | 1).astype("f4") + dy)
+    # Ink that lies on a peak is that character's, wherever it points: a point has no other.
+    off_peak = highest[y >> 1, x >> 1] < CLEAR_PEAK
+    dx, dy = SIZE * maps.offsets[:, y >> 1, x >> 1] * off_peak
+    claims, misses = _claims(
+        peaks, (x | 1).astype("f4") + dx, (y | 1).astype("f4") + dy, maps.ink[y, x] > SURE_INK
+    )
     chosen = list(claims)
     sizes, classes, turns = _sampled(maps, peaks[chosen, :2])
     characters = []
@@ -110,7 +125,7 @@ def painted(characters: list[Character], box: np.ndarray, zoom: float) -> np.nda
 
 
 def _claims(
-    peaks: np.ndarray, x: np.ndarray, y: np.ndarray
+    peaks: np.ndarray, x: np.ndarray, y: np.ndarray, sure: np.ndarray
 ) -> tuple[dict[int, tuple[np.ndarray, np.ndarray]], np.ndarray]:
     """Choose the peaks that are characters, the highest first. The ink points to `x`, `y`.
 
@@ -118,10 +133,13 @@ def _claims(
     misses the nearest of them.
     """
     claims, misses = {}, np.full(len(x), np.inf, np.float32)
-    for peak in np.argsort(-peaks[:, 2])[: np.count_nonzero(peaks[:, 2] >= CLEAR_PEAK)]:
+    for peak in np.argsort(-peaks[:, 2]):
         center_x, center_y, height = peaks[peak].tolist()
         around = np.flatnonzero(np.abs(x - center_x) < REACH)
         distances = np.hypot(x[around] - center_x, y[around] - center_y)
+        alone = sure[around] & (distances < TWIN) & (misses[around] > REACH)
+        if height < CLEAR_PEAK and np.count_nonzero(alone) < LEAST_INK:
+            continue
         twin = TWIN if height < HIGH_PEAK else TWIN / 2
         others = misses[around[distances < twin]]
         if 2 * np.count_nonzero(others > twin) > len(others):  # else it is a higher peak's twin

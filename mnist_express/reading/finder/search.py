@@ -9,6 +9,7 @@ import numpy as np
 from mnist_express.errors import InputError
 from mnist_express.preprocessing import PIXELS, normalize_digit
 from mnist_express.reading.finder.characters import (
+    CLEAR_PEAK,
     INK_ZOOM,
     Character,
     Leftovers,
@@ -16,9 +17,9 @@ from mnist_express.reading.finder.characters import (
     bounds,
     painted,
 )
-from mnist_express.reading.finder.network import CLASSES, OTHER, SIZE
+from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, SIZE
 from mnist_express.reading.finder.page import Page
-from mnist_express.reading.finder.view import SIGHTING, View, view_page
+from mnist_express.reading.finder.view import FLAT, SIGHTING, View, view_page
 from mnist_express.reading.pictures.decode import Picture, Source, decode
 from mnist_express.reading.pictures.thumbnails import thumbnail
 
@@ -29,9 +30,11 @@ USABLE_ZOOM = 1.55  # other writing is read along with it when it is within this
 SMALLEST = 6.5  # pixels; lower writing is not read
 MOST_PIXELS = 30_000_000  # in a view
 MOST_VIEWS = 9
+CLOSER_PIXELS = 150_000  # in the search for small writing beside large; more finds smaller, slowly
 BESIDE = np.array([-0.5, -0.15, 0.5, 0.15])  # heights around a character that hold no other writing
 LEAST_WRITING = 0.35  # area, in units of its height squared, that is worth another view
 PART = 0.4  # boxes from two views that share so much of the smaller are of one mark
+SHEET = 0.45  # a blot that covers so much of the picture is a sheet on a table, or a board
 PART_GAP = 0.1  # in heights: marks this near to a lone digit are parts of it
 UPRIGHT_PRIOR = 3.4  # the log odds of upright against any one turn, in the network's training
 # The log likelihood ratio from which a page is turned. Upside down, 6986 looks like a number too.
@@ -84,25 +87,33 @@ def single_digit_or_blank(source: Source) -> np.ndarray:
     return normalize_digit(painted(parts, bounds(parts), INK_ZOOM * view.zoom))
 
 
-def _zoom_in(page: Page) -> tuple[Page, list[View]]:
+def _zoom_in(given: Page) -> tuple[Page, list[View]]:
     """Go from a thumbnail to the zoom that suits the main writing, whose view comes last."""
-    largest = min(SIZE / SMALLEST, math.sqrt(MOST_PIXELS / math.prod(page.size)))
-    zoom, views, inverted = min(FIRST_HEIGHT / page.size[1], largest), list[View](), False
-    while len(views) < MOST_VIEWS:
+    page, views, marks = given, list[View](), None
+    largest = _largest_zoom(page)
+    zoom, finest, native = min(FIRST_HEIGHT / page.size[1], largest), 0.0, min(largest, 1)
+    for _ in range(MOST_VIEWS):
         view = view_page(page, zoom)
-        if len(view.sightings) and view.sightings["light"].mean() > 0 and not inverted:
-            page, views, inverted = page.inverted(), [], True
-            continue
-        views.append(view)
+        if page is given and len(view.sightings) and view.sightings["light"].mean() > 0:
+            view = view_page(page := given.inverted(), zoom)
+        views, finest = [*views, view], max(finest, zoom)
         wanted = min(SIZE / view.size, STEP * zoom, largest) if len(view.sightings) else 0
         if wanted and not any(_within(wanted / tried.zoom, GOOD_ZOOM) for tried in views):
             zoom = wanted
             continue
-        finest, native = max(tried.zoom for tried in views), min(largest, 1)
-        if view.characters or finest * GOOD_ZOOM >= native:
-            break
-        zoom = min(STEP * finest, native)
+        if any(own.peak >= CLEAR_PEAK and not own.is_blot for own in view.characters):
+            return page, views
+        # Doubtful marks are the answer only if no writing is found closer up.
+        if view.characters and not _is_sheet(view.characters[0], page):
+            marks = marks or (page, views)
+        if finest * GOOD_ZOOM >= native:
+            return marks or (page, views)
+        page, zoom = given, min(STEP * finest, native)
     return page, views
+
+
+def _is_sheet(mark: Character, page: Page) -> bool:
+    return mark.is_blot and np.prod(mark.box[2:] - mark.box[:2]) > SHEET * math.prod(page.size)
 
 
 def _noise(page: Page) -> Character:
@@ -120,30 +131,87 @@ def _turn_odds(characters: list[Character]) -> np.ndarray:
 
 
 def _with_other_sizes(page: Page, views: list[View]) -> Writing:
-    """Add the writing that was too large or too small for the main view."""
+    """Add the writing that was too large or too small for the main view, or light on dark."""
     main = views[-1]
-    characters, leftovers = list(main.characters), main.leftovers
     # A coarser view says more about large writing than the main one, and less about small.
     large = [view.sightings[view.sightings["size"] > SIZE / main.zoom] for view in views[:-1]]
-    unread = _unread(np.concatenate([main.sightings, *large]), main.zoom, characters)
+    sightings = np.concatenate([_closer_look(page, main), *large])
+    unfit = ~_within(sightings["size"] * main.zoom / SIZE, USABLE_ZOOM)
+    unread, found = _uncovered(sightings[unfit], main.characters), {main: main.characters}
     for _ in range(MOST_VIEWS):
         if not len(unread):
             break
-        size = float(np.median(unread["size"]))
+        size = float(np.sort(unread["size"])[len(unread) // 2])
         alike = _within(unread["size"] / size, USABLE_ZOOM)
-        alike[np.abs(unread["size"] - size).argmin()] = True
         own, unread = unread[alike], unread[~alike]
-        if np.sum((4 / own["zoom"] / own["size"]) ** 2) < LEAST_WRITING:
-            continue
-        view = view_page(page, min(SIZE / size, math.sqrt(MOST_PIXELS / math.prod(page.size))), own)
-        fitting = [c for c in view.characters if _within(c.size * view.zoom / SIZE, USABLE_ZOOM)]
-        characters += apart_from(fitting, characters, PART)
-    return Writing(page, characters, leftovers, main, complete=not len(unread))
+        if _area(own) >= LEAST_WRITING:
+            view = _settled_view(page, size, own)
+            found[view] = [
+                c
+                for c in view.characters
+                if _within(c.size * view.zoom / SIZE, USABLE_ZOOM) and not c.is_blot
+            ]
+    # A large title fills more of the page than a table, whose view should yet be the main one.
+    most = max(found, key=lambda view: sum(own.guess in DIGITS for own in found[view]))
+    if most.zoom > main.zoom and len(found[most]) > len(main.characters):
+        main = view_page(page, most.zoom)
+    characters = _with_light_writing(page, main)
+    for own_characters in found.values():
+        characters = characters + apart_from(own_characters, characters, PART)
+    return Writing(page, characters, main.leftovers, main, complete=not len(unread))
 
 
-def _unread(sightings: np.ndarray, zoom: float, characters: list[Character]) -> np.ndarray:
-    """Sightings of writing that does not suit this zoom, and that no character covers."""
-    sightings = sightings[~_within(sightings["size"] * zoom / SIZE, USABLE_ZOOM)]
+def _closer_look(page: Page, main: View) -> np.ndarray:
+    """The sightings; from a finer view, if small writing could have been invisible in this one."""
+    zoom = min(STEP * main.zoom, math.sqrt(CLOSER_PIXELS / math.prod(page.size)))
+    if main.zoom * SMALLEST >= 2.5 or zoom < 1.5 * main.zoom:
+        return main.sightings
+    rest = page.at(zoom)
+    paper = np.median(rest[::4, ::4])
+    for character in main.characters:
+        left, top, right, bottom = (
+            ((character.box + BESIDE * character.size) * zoom).clip(0).astype(int)
+        )
+        rest[top : bottom + 1, left : right + 1] = paper
+    if paper - rest.min() < FLAT:
+        return main.sightings
+    finer = view_page(page, zoom).sightings
+    small = SIZE / main.zoom / STEP
+    return np.r_[main.sightings[main.sightings["size"] >= small], finer[finer["size"] < small]]
+
+
+def _settled_view(page: Page, size: float, near: np.ndarray) -> View:
+    """View the writing around some sightings, and once more if they misjudged its size."""
+    largest = _largest_zoom(page)
+    view = view_page(page, min(SIZE / size, largest), near)
+    own = view.sightings[_within(view.sightings["size"] / size, STEP)]
+    if len(own) and not _within((seen := np.median(own["size"])) / size, GOOD_ZOOM**2):
+        return view_page(page, min(SIZE / seen, largest), near)
+    return view
+
+
+def _with_light_writing(page: Page, main: View) -> list[Character]:
+    """The view's characters, and any that are light on dark, as in a table's black header."""
+    light = main.sightings[main.sightings["light"] > 0]
+    if _area(light) < LEAST_WRITING:
+        return main.characters
+    places = np.c_[light["x"], light["y"]]
+    inverted = view_page(page.inverted(), main.zoom, light).characters
+    own = [c for c in inverted if np.abs(places - c.center).max(axis=1).min() < c.size / 2]
+    return own + apart_from(main.characters, own, PART)
+
+
+def _largest_zoom(page: Page) -> float:
+    return min(SIZE / SMALLEST, math.sqrt(MOST_PIXELS / math.prod(page.size)))
+
+
+def _area(sightings: np.ndarray) -> float:
+    """In units of the writing's height squared."""
+    return float(np.sum((4 / sightings["zoom"] / sightings["size"]) ** 2))
+
+
+def _uncovered(sightings: np.ndarray, characters: list[Character]) -> np.ndarray:
+    """The sightings of legible writing that no character covers."""
     sightings = sightings[sightings["size"] >= SMALLEST]
     for character in characters if len(sightings) else []:
         left, top, right, bottom = character.box + BESIDE * character.size

@@ -24,7 +24,7 @@ MAX_CHARACTERS = 10_000
 SIGHTING = np.dtype([("x", "f4"), ("y", "f4"), ("size", "f4"), ("zoom", "f4"), ("light", "f4")])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class View:
     """What the network saw, in the page's coordinates."""
 
@@ -49,7 +49,7 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
     """Run the network on the whole page, or only on the tiles that hold the sightings `near`."""
     grey = page.at(zoom)
     rulings = np.zeros((2, *(-(-side // 2) for side in grey.shape)), np.uint8)
-    sightings, characters = [np.empty(0, SIGHTING)], []
+    sightings, characters = [np.empty(0, SIGHTING)], list[Character]()
     leftovers: list[list[np.ndarray]] = [[np.empty((0, 3))] for _ in Leftovers._fields]
     for core in _tiles(grey.shape, None if near is None else np.c_[near["x"], near["y"]] * zoom):
         left, top = np.maximum(core[:2] - OVERLAP, 0)

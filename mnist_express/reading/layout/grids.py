@@ -35,8 +35,14 @@ class Grid:
     def cover(self, axis: int, at: float, start: float, end: float) -> float:
         """The share of a cell's side, at `at` on `axis`, that is ruled."""
         across, along = self.rulings[axis][:, axis], self.rulings[axis][:, 1 - axis]
-        on = (np.abs(across - at) < THICKNESS * self.size) & (along > start) & (along < end)
-        return _length(along[on], self.size) / max(end - start, 1e-6)
+        reach = THICKNESS * self.size
+        start, end = start + reach, end - reach  # the corners belong to the cross rulings
+        on = (np.abs(across - at) < reach) & (along > start) & (along < end)
+        return min(_length(along[on], self.size) / max(end - start, reach), 1)
+
+    def has_side(self, u: float, top: float, bottom: float) -> bool:
+        """Whether a vertical ruling parts two cells of a row."""
+        return self.cover(0, u, top, bottom) > LEAST_CROSSED
 
 
 class _Strokes(NamedTuple):
@@ -53,7 +59,9 @@ def find_grids(view: View) -> Iterator[Grid]:
     bridge = np.ones((round(BRIDGE * unit), 3), np.uint8)
     bridged = cv2.dilate(masks[0], bridge) | cv2.dilate(masks[1], bridge.T)
     _, regions, stats, _ = cv2.connectedComponentsWithStats(bridged)
-    for region in np.flatnonzero((stats[1:, 2:4] > (2 + BRIDGE) * unit).all(axis=1)) + 1:
+    for region in (
+        np.flatnonzero((stats[1:, 2:4] > (np.array([2, 1]) + BRIDGE) * unit).all(axis=1)) + 1
+    ):
         left, top, width, height, _ = stats[region]
         window = np.s_[top : top + height, left : left + width]
         own = regions[window] == region

@@ -20,6 +20,7 @@ Line = list[Group]
 LINE_REACH = 0.62  # a character joins a line whose middle is this near to its own
 BELOW_MIDDLE = {".": 0.35, ",": 0.5}  # where these signs stand
 SPACE = (0.65, 1.4)  # a narrower gap is never a space, and a wider one always is
+CELL_SPACE = 1.0  # within a cell, a narrower gap is never one
 WORD_SPACE = 0.38  # enough between a letter and anything else
 WIDEST_BOX = 3.6  # of a row of boxes with a character each
 
@@ -42,7 +43,7 @@ def find_lines(writing: Writing, boxed: Sequence[Group] = (), *, specks: bool = 
 def groups_in_cell(characters: list[Character]) -> Line:
     """The numbers and words of a table's cell, in which only a wide gap parts digits."""
     lines = _lines(characters) if len(characters) > 1 else [characters] * len(characters)
-    groups = [group for line in lines for group in _split(line, _spaces(line, SPACE[1]))]
+    groups = [group for line in lines for group in _split(line, _spaces(line, CELL_SPACE))]
     return [group for group in groups if not _is_speck(group)]
 
 
@@ -89,6 +90,11 @@ def slope_of(characters: list[Character]) -> float:
     return median((dy[first] / dx[first]).tolist()) if first.sum() > 2 else 0.0
 
 
+def level_of(line: Line, slope: float) -> float:
+    """The height at which a line, carried on, meets the page's left edge."""
+    return median(own.center[1] - slope * own.center[0] for group in line for own in group)
+
+
 def _groups(line: Group, writing: Writing, joined: set[tuple[Character, Character]]) -> Line:
     """Split a line at its spaces and rulings. A comb with a character in each gap is one number."""
     if len(line) == 1:
@@ -123,7 +129,7 @@ def _split(line: Group, breaks: np.ndarray) -> Line:
 
 
 def _ruled_gaps(line: Group, size: float, writing: Writing) -> np.ndarray:
-    """Whether a ruling stands in each gap. Squared paper, whose lines cross digits, has none."""
+    """Whether a ruling stands in each gap."""
     if not writing.main.has_vertical_rulings:
         return np.zeros(len(line) - 1, bool)
     scale = writing.main.zoom / 2
@@ -136,11 +142,7 @@ def _ruled_gaps(line: Group, size: float, writing: Writing) -> np.ndarray:
     present = cv2.dilate(strip, np.ones((1, 3), np.uint8)).mean(axis=0) > RULED
     starts, ends = np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2).T
     rulings = x[0] + (starts + ends - 1) / 2
-    inner = 0.3 * (boxes[:, 2] - boxes[:, 0])
-    crossing = (np.abs(rulings[:, None] - centers[:, 0]) < inner).any(axis=1)
-    if 4 * crossing.sum() > len(rulings):
-        return np.zeros(len(line) - 1, bool)
-    return np.diff(np.searchsorted(rulings[~crossing], centers[:, 0])) > 0
+    return np.diff(np.searchsorted(rulings, centers[:, 0])) > 0
 
 
 def _is_speck(group: Group) -> bool:

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from mnist_express.errors import InputError, as_input_error
@@ -66,7 +65,7 @@ def pages_of(source: Source) -> list[Callable[[], Picture]]:
     if isinstance(content, Image.Image):
         return [partial(_picture, partial(_upright, content))]
     with as_input_error("cannot be opened"), _binary(content) as file:
-        is_pdf = file.read(32).lstrip().startswith(b"%PDF-")
+        is_pdf = b"%PDF-" in file.read(16)
     if is_pdf:
         from mnist_express.reading.pictures import (
             pdf,  # most files are no PDF, and need not wait for PDFium
@@ -137,9 +136,16 @@ def _opened(content: Path | bytes) -> Iterator[Image.Image]:
 
 def _tiff_pages(image: Image.Image) -> list[int]:
     """The frames that are pages, and not a thumbnail of one."""
-    frames = islice(enumerate(ImageSequence.Iterator(image)), 2 * MAX_PAGES + 1)
-    kinds = {n: frame.getexif().get(ExifTags.Base.NewSubfileType, 0) for n, frame in frames}
-    return [n for n, kind in kinds.items() if not kind & 1] or [0]
+    pages = []
+    for frame in range(2 * MAX_PAGES + 1):
+        try:
+            image.seek(frame)
+            pages += [frame] * (not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1)
+        except EOFError:
+            break
+        except Exception:  # the file is cut off: this page will say so, and the others are whole
+            return [*pages, frame]
+    return pages or [0]
 
 
 def _frame(content: Path | bytes, frame: int, most: int) -> tuple[np.ndarray, tuple[int, int]]:

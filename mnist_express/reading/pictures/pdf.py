@@ -28,6 +28,8 @@ def render(content: Path | bytes, number: int, most: int) -> tuple[np.ndarray, t
     """A page's pixels, at `most` so many, and its full size."""
     with _document(content) as document, closing(document[number]) as page:
         width, height = page.get_size()
+        if min(width, height) < 1:
+            raise InputError("the page has no area")
         if max(width, height) > MAX_POINTS:
             raise InputError(f"the page is over the limit of {MAX_POINTS // 72} inches a side")
         scale = min(DOTS_PER_POINT, math.sqrt(MOST_PIXELS / (width * height)))
