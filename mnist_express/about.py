@@ -44,6 +44,10 @@ class Hierarchy(TypedDict):
     accuracy: list[HierarchyAccuracy]
 
 
+class Onnx(TypedDict):
+    scaling: str  # a key of SCALINGS
+
+
 @dataclass(frozen=True)
 class About:
     """What is known of a run besides its samples. What does not apply to it is None."""
@@ -62,6 +66,7 @@ class About:
     hierarchy: Hierarchy | None = None
     sweep: Sweep | None = None
     validation: Validation | None = None
+    onnx: Onnx | None = None  # how to run a model that the user added
 
     model: str | None = None  # the name and the id of the run whose model was evaluated
     model_id: str | None = None

@@ -24,7 +24,7 @@ KINDS = {
     "import": "imported predictions",
     "add": "an added model",
 }
-KINDS_WITH_A_MODEL = ("train", "sweep")
+KINDS_WITH_A_MODEL = ("train", "sweep", "add")
 UNREAD = "?"  # the prediction for a digit that was not found, or not as one digit
 
 
@@ -72,7 +72,10 @@ class Run:
 
     @property
     def noun(self) -> str:
-        return "digit" if set(self.labels) <= {*range(10), UNREAD} else "class"
+        """What to call a label. Numbered classes are digits only where nothing says otherwise."""
+        numbered = set(self.labels) <= {*range(10), UNREAD}
+        all_ten_unseen = self.thumbnails is None and len(self.labels) >= 10
+        return "digit" if numbered and (self.pictures is not None or all_ten_unseen) else "class"
 
     def with_about(self, **changes: Any) -> Self:
         """A copy with these fields of `about` changed."""

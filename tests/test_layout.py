@@ -75,7 +75,9 @@ def test_imports_point_down():
 
 
 def test_analyses_import_no_model():
-    models = {file_of(f"mnist_express.reading.{name}") for name in ("model", "reader")}
+    models = {
+        file_of(f"mnist_express.reading.{name}") for name in ("model", "reader", "onnx_model")
+    }
     assert None not in models
     assert not [file for file in PACKAGE.glob("analysis/**/*.py") if own_imports(file) & models]
 

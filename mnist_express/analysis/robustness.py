@@ -38,10 +38,23 @@ def distorted(X: np.ndarray, distortion: str, strength: float) -> np.ndarray:
 
 
 def robustness(run: Run, model: Predictor, progress: Progress = silent) -> pd.DataFrame:
-    """Error rate and commonest confusions for each distortion, strength and way in.
+    """Error rate and commonest confusions for each distortion and strength.
 
-    With `normalised`, a picture enters as a drawing does; without, its middle 28×28 pixels go
-    straight into the Pipeline.
+    Parameters
+    ----------
+    run : Run
+        A sample of its digits is distorted.
+    model : Predictor
+        Anything with `predict(X)` for canonical digits.
+    progress : callable, optional
+        Called with a description and the share of the work that is done.
+
+    Returns
+    -------
+    DataFrame
+        `distortion`, `strength`, `normalised`, `samples`, `error_rate` and `confusions`. With
+        `normalised`, a picture is located and normalised as a drawing is; without, the model
+        gets its middle 28×28 pixels.
     """
     rows = run.sample(SAMPLES)
     rows = rows[~np.isin(run.named(run.y_true[rows]), [*SIGNS, BLANK])]
@@ -53,11 +66,11 @@ def robustness(run: Run, model: Predictor, progress: Progress = silent) -> pd.Da
     for done, (name, strength) in enumerate(trials):
         progress(f"Trying {name}", done / len(trials))
         pictures = distorted(X, name, strength)
-        ways = {
+        inputs = {
             True: np.array([single_digit_or_blank(picture) for picture in pictures]),
             False: pictures[:, MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(-1, PIXELS),
         }
-        for normalised, digits in ways.items():
+        for normalised, digits in inputs.items():
             pairs = zip(true, map(str, model.predict(digits)), strict=True)
             errors = Counter(f"{a}→{b}" for a, b in pairs if a != b)
             common = ", ".join(f"{pair} ({count})" for pair, count in errors.most_common(3))

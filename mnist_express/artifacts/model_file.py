@@ -1,9 +1,12 @@
-"""A run's joblib file, which is loaded only if it is the one that today's code would write."""
+"""A run's model file. A joblib file is loaded only if today's code would write the same one."""
 
 import hashlib
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
+from typing import BinaryIO
 from zipfile import BadZipFile
 
 import cv2
@@ -21,7 +24,10 @@ from mnist_express.artifacts.staging import checksum
 from mnist_express.artifacts.store import Artifacts
 from mnist_express.artifacts.whole_file import Content
 from mnist_express.data.synthesis import distortions, synthetic, training_set
+from mnist_express.errors import prefix_error
 from mnist_express.reading.model import Model
+from mnist_express.reading.onnx_model import OnnxModel
+from mnist_express.reading.reader import Reader
 from mnist_express.recipe import options
 
 
@@ -60,18 +66,36 @@ def model_files(model: Model, run_id: str) -> dict[str, Content]:
     }
 
 
-def open_model(store: Artifacts, name: str, report: Report) -> Model:
-    if report["about"].get("code_version") != code_version():
-        raise UnusableModelError("was made by another version")
+def open_model(store: Artifacts, name: str, report: Report) -> Reader:
     try:
-        with store.path(name, "model").open("rb") as file:
-            if checksum(file) != report.get("model_checksum"):
-                raise UnusableModelError("is damaged")
-            file.seek(0)
-            pipeline = joblib.load(file)
-        references = read_references(store.path(name, "references"), report["id"])
+        return (_open_added if report["kind"] == "add" else _open_trained)(store, name, report)
     except OSError:
         raise UnusableModelError("is missing") from None
+
+
+def _open_trained(store: Artifacts, name: str, report: Report) -> Model:
+    if report["about"].get("code_version") != code_version():
+        raise UnusableModelError("was made by another version")
+    with _verified(store.path(name, "model"), report) as file:
+        pipeline = joblib.load(file)
+    try:
+        references = read_references(store.path(name, "references"), report["id"])
     except (BadZipFile, EOFError, KeyError, NotImplementedError, ValueError):
         raise UnusableModelError("is damaged") from None
     return Model(pipeline, name, report["id"], references=references)
+
+
+def _open_added(store: Artifacts, name: str, report: Report) -> OnnxModel:
+    """An ONNX file does not depend on our code, so it has no code version to match."""
+    scaling = str(report["about"].get("onnx", {}).get("scaling"))
+    with _verified(store.path(name, "onnx"), report) as file, prefix_error(f"The model {name}"):
+        return OnnxModel(file.read(), scaling, name, report["id"])
+
+
+@contextmanager
+def _verified(path: Path, report: Report) -> Iterator[BinaryIO]:
+    with path.open("rb") as file:
+        if checksum(file) != report.get("model_checksum"):
+            raise UnusableModelError("is damaged")
+        file.seek(0)
+        yield file

@@ -31,7 +31,7 @@ _REQUIRED: dict[str, type | UnionType] = {
 _ABOUT = {
     **dict.fromkeys(["data", "model", "model_id"], str),
     **dict.fromkeys(["notes", "problems", "curves"], list),
-    **dict.fromkeys(["reading", "validation", "sweep", "hierarchy"], dict),
+    **dict.fromkeys(["reading", "validation", "sweep", "hierarchy", "onnx"], dict),
     "predict_seconds": float,
 }
 

@@ -12,6 +12,7 @@ from mnist_express.cli.terminal import complain, printable, quick_imports, sessi
 from mnist_express.errors import InputError, prefix_error
 from mnist_express.recipe import (
     PRESETS,
+    SCALINGS,
     SETTINGS,
     Recipe,
     Scheme,
@@ -38,7 +39,9 @@ app = typer.Typer(
 Folder = Annotated[Path | None, Option("--artifacts", metavar="DIR", help="Where runs are kept.")]
 Name = Annotated[str | None, Option(help="The run's name, in place of the usual one.")]
 Preset = Annotated[str, Option(help=f"The recipe to start from: {', '.join(PRESETS)}.")]
-ModelName = Annotated[str, Option("--model", help="A preset, or the name of a trained run.")]
+ModelName = Annotated[
+    str, Option("--model", help="A preset, or the name of a trained or added model.")
+]
 RunName = Annotated[str, Argument(metavar="RUN", help="A name that `runs` lists.")]
 Folds = Annotated[int, Option(min=2, help="Folds of stratified K-fold.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
@@ -182,6 +185,35 @@ def evaluate(
             run = evaluate(files, reader, name or usual, path.resolve().name, progress)
         run = publish(run, store, derived=not name)
     _show(run, store, threshold)
+
+
+@app.command()
+def add(
+    file: Annotated[
+        Path, Argument(metavar="MODEL.onnx", readable=False, help="A classifier of 28×28 digits.")
+    ],
+    scaling: Annotated[
+        str | None,
+        Option(help=f"The pixels that it expects: {', '.join(SCALINGS)}. Found if not given."),
+    ] = None,
+    name: Name = None,
+    artifacts: Folder = None,
+) -> None:
+    """Keep a copy of your own ONNX model, and score it on MNIST's test set."""
+    with wrong_call():
+        if scaling not in (None, *SCALINGS):
+            raise InputError(f"--scaling must be one of {', '.join(SCALINGS)}; got {scaling!r}.")
+    with session() as progress:
+        store, usual = _destination(artifacts, name, "add"), slug(file.stem)
+        from mnist_express.data.files import read_file
+        from mnist_express.runs.add_model import add_model
+
+        with prefix_error(file):
+            content = read_file(file)
+            run = add_model(
+                content, name or usual, store, progress, scaling=scaling, derived=not name
+            )
+    _show(run, store)
 
 
 @app.command()

@@ -20,7 +20,7 @@ from mnist_express.data.formats.spreadsheet import as_text_cell
 from mnist_express.errors import InputError, as_input_error, prefix_error
 from mnist_express.progress import Progress
 from mnist_express.reading.batch import PageRead, read_all_pages
-from mnist_express.reading.model import Model
+from mnist_express.reading.reader import Reader
 from mnist_express.reading.result import BLANK, Reading
 
 Page = PageRead[str]  # with its path
@@ -36,7 +36,7 @@ class _Picture(NamedTuple):
 
 def predict(
     paths: list[Path],
-    model: Model,
+    model: Reader,
     form: str,
     progress: Progress,
     keep: Callable[[str, Reading], None] = lambda path, reading: None,
@@ -56,7 +56,9 @@ def predict(
     return all_read
 
 
-def write_tables(paths: list[Path], model: Model, form: str, out: Path, progress: Progress) -> bool:
+def write_tables(
+    paths: list[Path], model: Reader, form: str, out: Path, progress: Progress
+) -> bool:
     """As `predict`, and write the tables of all pages to an XLSX or CSV file."""
     from mnist_express.export import tables  # openpyxl is slow to import
 
@@ -78,7 +80,7 @@ def write_tables(paths: list[Path], model: Model, form: str, out: Path, progress
     return all_read
 
 
-def write_submission(data: Path, model: Model, out: Path, progress: Progress) -> int:
+def write_submission(data: Path, model: Reader, out: Path, progress: Progress) -> int:
     """Write Kaggle's ImageId,Label file for a file of pictures. Returns its number of rows."""
     with as_input_error(f"{out} cannot be opened"):
         if out.is_file() and not b"ImageId,Label".startswith(out.read_bytes()[:13]):
@@ -95,7 +97,7 @@ def write_submission(data: Path, model: Model, out: Path, progress: Progress) ->
     return len(X)
 
 
-def _pages(paths: list[Path], model: Model) -> Iterator[tuple[float, Page]]:
+def _pages(paths: list[Path], model: Reader) -> Iterator[tuple[float, Page]]:
     """Each page or row, and how many files are done before it."""
     done = 0.0
     for is_arrays, group in groupby(paths, lambda path: path.is_file() and holds_arrays(path)):
@@ -133,7 +135,7 @@ def _refuse(error: InputError) -> Path:
     raise error
 
 
-def _array_rows(path: Path, model: Model) -> Iterator[Page]:
+def _array_rows(path: Path, model: Reader) -> Iterator[Page]:
     try:
         X = _rows(path)
     except InputError as error:

@@ -10,7 +10,15 @@ from mnist_express.analysis.presence import digit_presence
 from mnist_express.analysis.report import chance_warning, counted
 from mnist_express.analysis.scores import summary, weakest
 from mnist_express.artifacts import Artifacts
-from mnist_express.run import KINDS_WITH_A_MODEL, Run
+from mnist_express.run import Run
+
+_FILE_TITLES = {
+    "report": "Report",
+    "picture": "Picture",
+    "matrix": "Matrix",
+    "model": "Model",
+    "onnx": "Model",
+}
 
 
 def describe(run: Run, store: Artifacts, threshold: float = 0.5) -> Iterator[str]:
@@ -30,8 +38,8 @@ def describe(run: Run, store: Artifacts, threshold: float = 0.5) -> Iterator[str
         yield _row("Confusions", ", ".join(f"{a} as {b} ({count})" for a, b, count, *_ in common))
     yield from _details(run, threshold)
     yield from (_row("Note", note) for note in run.about.notes)
-    files = ["report", "picture", "matrix", *["model"] * (run.kind in KINDS_WITH_A_MODEL)]
-    yield from (_row(file.capitalize(), store.path(run.name, file)) for file in files)
+    files = store.files(run.name)
+    yield from (_row(title, files[key]) for key, title in _FILE_TITLES.items() if key in files)
 
 
 def _search(about: About) -> Iterator[str]:

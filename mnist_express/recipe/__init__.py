@@ -1,7 +1,7 @@
 """A recipe says how to build a model. All of this package is quick to import, for `--help`."""
 
 from mnist_express.recipe.naming import as_text, command, run_name, slug
-from mnist_express.recipe.options import AUGMENTATIONS, SCHEMES, Scheme
+from mnist_express.recipe.options import AUGMENTATIONS, SCALINGS, SCHEMES, Scheme
 from mnist_express.recipe.parsing import grid_from, listed, parse, with_texts
 from mnist_express.recipe.presets import PRESETS, preset
 from mnist_express.recipe.schema import BUILT_IN_DATA, FEATURE_COUNTS, SETTINGS, Recipe, choices
@@ -11,6 +11,7 @@ __all__ = [
     "BUILT_IN_DATA",
     "FEATURE_COUNTS",
     "PRESETS",
+    "SCALINGS",
     "SCHEMES",
     "SETTINGS",
     "Recipe",

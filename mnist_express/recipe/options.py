@@ -25,3 +25,20 @@ AUGMENTATIONS = {
     "noise": Augmentation("speckle", 10, 35),
     "cutout": Augmentation("cut_out", 4, 8),
 }
+
+
+class Scaling(NamedTuple):
+    """A user's model is given `(pixels / unit - mean) / deviation`."""
+
+    unit: float
+    mean: float = 0
+    deviation: float = 1
+
+
+# The commonest first. The standardised one has MNIST's own mean and standard deviation.
+SCALINGS = {
+    "0..1": Scaling(255),
+    "standardised": Scaling(255, 0.1307, 0.3081),
+    "-1..1": Scaling(255, 0.5, 0.5),
+    "0..255": Scaling(1),
+}

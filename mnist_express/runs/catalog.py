@@ -14,7 +14,7 @@ from mnist_express.artifacts.report_file import NewerFormatError, Report, about_
 from mnist_express.artifacts.staging import finish_commit
 from mnist_express.errors import InputError, as_input_error
 from mnist_express.progress import Progress, silent
-from mnist_express.reading.model import Model
+from mnist_express.reading.reader import Reader
 from mnist_express.recipe import BUILT_IN_DATA, PRESETS, Recipe
 from mnist_express.run import KINDS, KINDS_WITH_A_MODEL, Run
 from mnist_express.samples import stored_samples
@@ -30,7 +30,7 @@ def load_model(
     *,
     taught: bool = True,
     progress: Progress = silent,
-) -> Model:
+) -> Reader:
     """Return a run's model.
 
     A preset that has no run yet is trained. A model file that is missing, damaged or stale is
@@ -49,7 +49,8 @@ def load_model(
 
     Returns
     -------
-    Model
+    Model or OnnxModel
+        The latter for a model that was added from an ONNX file.
     """
     store = Artifacts(artifacts)
     clear_preset_name(store, name)
@@ -91,7 +92,7 @@ def load_run(
     return store.load(name)
 
 
-def _open(store: Artifacts, name: str) -> Model:
+def _open(store: Artifacts, name: str) -> Reader:
     report = _report(store, name)
     if report is None:
         raise UnusableModelError("is not there yet")
@@ -111,7 +112,7 @@ def _report(store: Artifacts, name: str) -> Report | None:
     return report
 
 
-def _build(store: Artifacts, name: str, progress: Progress) -> Model:
+def _build(store: Artifacts, name: str, progress: Progress) -> Reader:
     from mnist_express.train import train  # reading alone needs none of what training imports
 
     with store.training(name, progress):
@@ -129,6 +130,11 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Model:
             else:
                 log.warning("There is no model %s yet. Training it, once.", name)
             train(PRESETS[name], name, store, progress)
+        elif report["kind"] == "add":
+            raise InputError(
+                f"The model {name} {reason}: {store.path(name, 'onnx')}. Its report and "
+                "predictions still open; `add` the ONNX file again."
+            )
         else:
             with as_input_error(f"The model {name} {reason}, and its recipe is damaged"):
                 recipe = Recipe(**report["recipe"])

@@ -13,6 +13,7 @@ from mnist_express.data.table_labels import table_label_files
 from mnist_express.errors import InputError
 from mnist_express.progress import Progress, silent
 from mnist_express.reading.model import Model
+from mnist_express.reading.reader import Reader
 from mnist_express.run import Run, digit_run
 from mnist_express.runs.labelled_readings import read_labelled_cells, read_labelled_numbers
 from mnist_express.runs.picture_run import picture_run
@@ -22,7 +23,9 @@ ROWS_AT_ONCE = 10_000
 CELL_NOTE = "Each cell of a table counts as one picture. Cells of words are not scored."
 
 
-def evaluate(files: Files, model: Model, name: str, title: str, progress: Progress = silent) -> Run:
+def evaluate(
+    files: Files, model: Reader, name: str, title: str, progress: Progress = silent
+) -> Run:
     """Score labelled pictures, or digits in arrays or tables. Of two parts, the test part counts.
 
     Taught samples count, unless one of them is among the scored pictures.
@@ -31,7 +34,7 @@ def evaluate(files: Files, model: Model, name: str, title: str, progress: Progre
     ----------
     files : Files
         From `data.datasets.open_files`.
-    model : Model
+    model : Model or OnnxModel
     name, title : str
         The run's name, and what its data is called.
     progress : callable, optional
@@ -43,12 +46,24 @@ def evaluate(files: Files, model: Model, name: str, title: str, progress: Progre
         Not yet stored; see `publish`.
     """
     run = _score(files, model, name, progress)
-    if len(model.lessons.labels) and _holds_a_lesson(run, model):
-        run = _score(files, model.taught([], []), name, progress)
-        run = run.with_notes("Taught samples were left out, since some are among those scored.")
-    elif len(model.lessons.labels):
-        run = run.with_notes(f"The model had {len(model.lessons.labels):,} taught samples.")
+    if isinstance(model, Model) and (taught := len(model.lessons.labels)):
+        if _holds_a_lesson(run, model):
+            run = _score(files, model.taught([], []), name, progress)
+            run = run.with_notes("Taught samples were left out, since some are among those scored.")
+        else:
+            run = run.with_notes(f"The model had {taught:,} taught samples.")
     return run.with_about(data=title, model=model.name, model_id=model.run_id)
+
+
+def predict_with_progress(
+    model: Reader, X: np.ndarray, progress: Progress, batch: int = ROWS_AT_ONCE
+) -> np.ndarray:
+    """`model.predict_proba(X)`, with a report of progress before each batch."""
+    probabilities = np.empty((len(X), 10))
+    for first in range(0, len(X), batch):
+        progress("Predicting", first / len(X))
+        probabilities[first : first + batch] = model.predict_proba(X[first : first + batch])
+    return probabilities
 
 
 def _holds_a_lesson(run: Run, model: Model) -> bool:
@@ -58,7 +73,7 @@ def _holds_a_lesson(run: Run, model: Model) -> bool:
     return any(model.distance_to_lessons(run.pictures_of(p)).min() < SAME_PICTURE for p in parts)
 
 
-def _score(files: Files, model: Model, name: str, progress: Progress) -> Run:
+def _score(files: Files, model: Reader, name: str, progress: Progress) -> Run:
     progress("Loading the data", 0)
     notes: list[str] = []
     if arrays := array_parts(files, notes):
@@ -71,20 +86,17 @@ def _score(files: Files, model: Model, name: str, progress: Progress) -> Run:
     return run.with_about(notes=(*notes, *run.about.notes))
 
 
-def _score_arrays(part: Part, model: Model, name: str, progress: Progress) -> Run:
+def _score_arrays(part: Part, model: Reader, name: str, progress: Progress) -> Run:
     X, y = part.X, np.asarray(part.y)
-    start, probabilities = perf_counter(), np.empty((len(X), 10))
-    for first in range(0, len(X), ROWS_AT_ONCE):
-        progress("Predicting", first / len(X))
-        rows = slice(first, first + ROWS_AT_ONCE)
-        probabilities[rows] = model.predict_proba(X[rows])
+    start = perf_counter()
+    probabilities = predict_with_progress(model, X, progress)
     run = digit_run(
         name, "evaluate", X, y, probabilities, About(predict_seconds=perf_counter() - start)
     )
     return replace(run, ids=part.ids)
 
 
-def _score_pictures(files: Files, model: Model, name: str, progress: Progress) -> Run:
+def _score_pictures(files: Files, model: Reader, name: str, progress: Progress) -> Run:
     problems: list[str] = []
     start, tables = perf_counter(), bool(table_label_files(files))
     read = read_labelled_cells if tables else read_labelled_numbers

@@ -60,7 +60,7 @@ def synthetic_digits(
     turns = [cycle(styles_of(digit)) for digit in range(10)]
     X, y = np.empty((count, PIXELS), np.uint8), np.arange(count) % 10
     for row, digit in enumerate(y):
-        X[row] = _canonical(write(next(turns[digit]), rng), rng)
+        X[row] = draw(next(turns[digit]), rng)
         if row % 1000 == 0:
             progress("Writing synthetic digits", row / count)
     return X, y
@@ -69,7 +69,7 @@ def synthetic_digits(
 def synthetic_others(copies: int, seed: int) -> np.ndarray:
     """Return canonical pictures of letters and shapes, `copies` of each."""
     rng = np.random.default_rng(seed)
-    return np.array([_canonical(write(style, rng), rng) for style in styles_of("other") * copies])
+    return np.array([draw(style, rng) for style in styles_of("other") * copies])
 
 
 def write(style: Style, rng: np.random.Generator, sloppiness: float | None = None) -> Strokes:
@@ -92,7 +92,9 @@ def paint(ink: np.ndarray, strokes: Strokes, pen: float) -> np.ndarray:
     return cv2.polylines(ink, lines, False, 255, max(round(pen), 1), cv2.LINE_AA, shift=4)
 
 
-def _canonical(strokes: Strokes, rng: np.random.Generator) -> np.ndarray:
+def draw(style: Style, rng: np.random.Generator) -> np.ndarray:
+    """Write a style once, as a canonical digit."""
+    strokes = write(style, rng)
     points = np.vstack(strokes)
     corner, margin = points.min(axis=0), PAINT_SIDE // 8
     scale = (PAINT_SIDE - 2 * margin) / (points.max(axis=0) - corner).max()
