@@ -7,16 +7,19 @@ import numpy as np
 
 from mnist_express.about import About
 from mnist_express.data.built_in import mnist
-from mnist_express.data.files import read_file
 from mnist_express.data.formats.table import Table
 from mnist_express.data.predictions.columns import Columns, id_column, read_table
 from mnist_express.data.predictions.labels import MAX_CLASSES, in_order, read_labels
-from mnist_express.data.predictions.probabilities import probability_columns, read_probabilities
+from mnist_express.data.predictions.metadata import read_metadata
+from mnist_express.data.predictions.pictures import with_files
+from mnist_express.data.predictions.probabilities import (
+    check_probability_columns,
+    probability_columns,
+    read_probabilities,
+)
 from mnist_express.errors import InputError
-from mnist_express.preprocessing import PIXELS
 from mnist_express.progress import Progress, silent
-from mnist_express.reading.finder.search import single_digit_or_blank
-from mnist_express.run import Run, array_keys, file_key
+from mnist_express.run import Run, array_keys
 
 __all__ = ["Columns", "import_predictions"]
 
@@ -31,6 +34,8 @@ def import_predictions(
     columns: Columns | None = None,
 ) -> Run:
     """Read true and predicted labels, and optionally probabilities, and an index, id or path.
+
+    Any other columns become the run's metadata.
 
     Parameters
     ----------
@@ -62,6 +67,7 @@ def import_predictions(
         for codes, texts in (truths, answers)
     )
     known_by = id_column(table, columns.id)
+    metadata = read_metadata(table, {true, predicted, known_by, *scored}, notes)
     run = Run(
         name,
         "import",
@@ -71,46 +77,21 @@ def import_predictions(
         read_probabilities(table, scored, labels, notes) if scored else None,
         about=About(title, tuple(notes)),
         ids=None if known_by is None else table.ids(known_by),
+        metadata=metadata,
     )
-    run = _check_probability_columns(run)
+    run = check_probability_columns(run)
     path, index = table.find("path"), table.find("index")
     if path is not None and folder is not None:
-        return _with_files(run, *table.texts(path), folder, progress)
+        rows, names = table.texts(path)
+        run = replace(run, sources=np.array([name.encode() for name in names])[rows])
+        paths = [folder / name.replace("\\", "/") for name in names]
+        return with_files(run, paths, names, rows, progress)
     if path is not None:
         run = run.with_notes(
             "The paths in an uploaded file are not opened. For its pictures, run "
             "`mnist-express analyze` on the file."
         )
     return run if index is None else _with_mnist(run, table, index)
-
-
-def _check_probability_columns(run: Run) -> Run:
-    if run.probabilities is not None:
-        rows = slice(None, None, len(run) // 1000 + 1)
-        shares = run.probabilities[rows]
-        if np.mean(shares[np.arange(len(shares)), run.y_pred[rows]] < shares.max(axis=1)) > 0.5:
-            return run.with_notes(
-                "Most predictions are not the label with the highest probability: check that "
-                "each column of probabilities is named after its own label."
-            )
-    return run
-
-
-def _with_files(
-    run: Run, rows: np.ndarray, names: list[str], folder: Path, progress: Progress
-) -> Run:
-    pictures, keys = np.zeros((len(names), PIXELS), np.uint8), np.zeros(len(names), np.uint64)
-    problems = []
-    for row, name in enumerate(names):
-        progress("Reading the pictures", row / len(names))
-        try:
-            content = read_file(folder / name.replace("\\", "/"))
-            pictures[row], keys[row] = single_digit_or_blank(content), file_key(content)
-        except InputError as error:
-            problems.append(f"{name}: {error}. Its row counts, without a picture.")
-    run = run.with_about(problems=tuple(problems))
-    sources = np.array([name.encode() for name in names])[rows]
-    return replace(run, pictures=pictures, picture_rows=rows, keys=keys[rows], sources=sources)
 
 
 def _with_mnist(run: Run, table: Table, index: int) -> Run:

@@ -13,6 +13,7 @@ import pytest
 from PIL import ImageDraw
 from playwright.sync_api import expect
 
+from mnist_express import ErrorReport
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.manage import share
 from mnist_express.data.synthesis.examples import photographed
@@ -317,6 +318,28 @@ def test_labels_stay_text_in_the_matrix(page, url, folder):
     visit(page, f"{url}/errors?run=marked-up")
     expect(page.locator(".mx-matrix th").filter(has_text="<im")).to_have_count(2)
     expect(page.locator("#injected, .mx-matrix img")).to_have_count(0)
+
+
+def test_the_downloaded_report_stands_alone(page, url, folder, tmp_path):
+    odd, rng = "</script><img src=x id=injected>", np.random.default_rng(0)
+    true, predicted = [odd] * 40 + ["dog"] * 20, ["dog"] * 30 + [odd] * 10 + ["dog"] * 20
+    shares = np.where(np.equal(predicted, "dog"), 0.8, 0.3)
+    more = {"pictures": rng.random((60, 30, 50, 3)), "metadata": {odd: true}}
+    ErrorReport.from_predictions(true, predicted, shares, **more).save("photos", folder)
+    expect(visit(page, f"{url}/errors?run=photos").get_by_text("by pixels")).to_be_visible()
+    file = Path(shutil.copy(downloaded(page, "Download report"), tmp_path / "report.html"))
+    page.context.set_offline(True)
+    page.goto(file.as_uri())
+    gallery = page.locator("[data-gallery]:visible")
+    expect(gallery).to_contain_text(re.compile(r"All errors: 30.*6 more are left out", re.DOTALL))
+    page.get_by_label("true dog, predicted dog").click()
+    expect(gallery.locator("img")).to_have_count(20)
+    assert gallery.locator("img").first.evaluate("picture => picture.naturalWidth") == 50
+    page.get_by_label("Find a class").fill("DOG")
+    expect(page.locator(".searched table").first.locator("tr:visible")).to_have_count(2)
+    expect(page.locator("#calibration svg")).to_have_count(2)
+    expect(page.locator("#slices")).to_contain_text(odd)
+    expect(page.locator("#injected")).to_have_count(0)
 
 
 def test_visitors_leave_nothing_and_see_nothing_of_each_other(browser, page, stocked):

@@ -16,6 +16,7 @@ PACKAGE = Path(mnist_express.__file__).parent
 LAYERS = [
     "ui cli",
     "__init__",
+    "error_report",
     "export",
     "runs",
     "sweep",

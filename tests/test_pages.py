@@ -12,11 +12,12 @@ from threading import Event
 from types import SimpleNamespace
 
 import altair
+import numpy as np
 import pytest
 from PIL import Image
 from streamlit.testing.v1 import AppTest
 
-from mnist_express import InputError, load_run
+from mnist_express import ErrorReport, InputError, load_run
 from mnist_express.about import About
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.manage import rename, share
@@ -51,6 +52,9 @@ def many_runs(trained, tmp_path_factory):
         shutil.copytree(folder, store.root, dirs_exist_ok=True)
     for name, text in ODD_FILES.items():
         publish(import_predictions(text.encode(), name, name), store)
+    rng, y = np.random.default_rng(0), np.arange(60) % 3
+    more = {"pictures": rng.random((60, 9, 12, 3)), "metadata": {"site": y}}
+    ErrorReport.from_predictions(y, None, rng.normal(size=(60, 3)), **more).save("photos", store)
     train(replace(PRESETS["pca"], classifier="mlp", epochs=3), "net", store)
     train(replace(PRESETS["pca"], families=3), "tree", store)
     for name in store.names():
@@ -81,7 +85,9 @@ def test_each_page_opens(stocked, page):
     assert len(app.title) == 1 and not app.error
 
 
-@pytest.mark.parametrize("run", [*ODD_FILES, "net", "tree", "pets", "numbers", "folds", "grid"])
+@pytest.mark.parametrize(
+    "run", [*ODD_FILES, "net", "tree", "pets", "numbers", "folds", "grid", "photos"]
+)
 def test_analyses_show_every_kind_of_run(many_runs, monkeypatch, run):
     monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(many_runs.root))
     for page in ANALYSES:

@@ -119,7 +119,7 @@ def test_labels_need_not_be_digits():
         (FRAME.assign(y_pred=[7, None, 2]).to_parquet(), "row 2: y_pred is empty"),
         (b"\x80\x04\x95", "a pickle"),
         (b"\xd0\xcf\x11\xe0\xa1", "old Excel.*Save it as XLSX"),
-        ("y_true,y_pred\n" + "".join(f"{i},{i}\n" for i in range(201)), "limit of 200"),
+        ("y_true,y_pred\n" + "".join(f"{i},{i}\n" for i in range(1001)), "limit of 1000"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )

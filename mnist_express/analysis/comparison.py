@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from mnist_express.analysis.confusions import SIGNIFICANCE, matrix_cells, samples
+from mnist_express.analysis.confusions import SIGNIFICANCE, samples
 from mnist_express.analysis.repeats import binomial_tail, distinct_share
 from mnist_express.analysis.scores import per_class, summary
 from mnist_express.errors import InputError
 from mnist_express.run import Run
 
+COMPARED = ["run", "samples", "errors", "accuracy", "balanced_accuracy", "cross_entropy"]
 MIN_LABEL_CHANGES = 20  # label changes down the column; with fewer, two columns may agree by chance
 
 
@@ -91,11 +92,13 @@ def matrix_difference(before: Run, after: Run) -> pd.DataFrame:
     before, after : Run
         The baseline, and the run to compare with it.
     """
-    counts = [
-        matrix_cells(run).set_index(["true", "predicted"])["count"] for run in (before, after)
-    ]
-    table = pd.concat(counts, axis=1, keys=["before", "after"]).fillna(0).astype(int)
-    return table.assign(change=table.after - table.before).reset_index()
+    labels = list(dict.fromkeys(map(str, [*before.labels, *after.labels])))
+    table = pd.MultiIndex.from_product([labels] * 2, names=["true", "predicted"]).to_frame(False)
+    for column, run in {"before": before, "after": after}.items():
+        own = [str(label) for label in run.labels]
+        counts = pd.DataFrame(run.matrix, own, own).reindex(labels, columns=labels, fill_value=0)
+        table[column] = counts.to_numpy().ravel()
+    return table.assign(change=table.after - table.before)
 
 
 def changed_samples(before: Run, after: Run) -> pd.DataFrame:
@@ -145,6 +148,22 @@ def mcnemar(before: Run, after: Run) -> pd.DataFrame:
         verdict += f" Chance alone gives so uneven a split {odds}."
     return pd.DataFrame(
         [{"fixed": fixed, "broken": broken, "p_value": p_value, "verdict": verdict}]
+    )
+
+
+def comparison_verdict(before: Run, after: Run) -> str:
+    """McNemar's verdict, or why there is none.
+
+    Parameters
+    ----------
+    before, after : Run
+        The baseline, and the run to compare with it.
+    """
+    if pairing(before, after) is not None:
+        return mcnemar(before, after).verdict[0]
+    return (
+        "These runs were scored on different samples, so they are not paired. "
+        "A difference between them may come from the data rather than from the model."
     )
 
 

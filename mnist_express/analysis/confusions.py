@@ -1,5 +1,7 @@
 """Where does it fail? Cells of the confusion matrix, and the samples in them."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -28,6 +30,35 @@ def matrix_cells(run: Run) -> pd.DataFrame:
             "of_column": ratio(run.matrix, run.matrix.sum(axis=0, keepdims=True)).ravel(),
         }
     )
+
+
+def most_confused(
+    cells: pd.DataFrame, most: int = 20, search: str = "", by: str = "count"
+) -> pd.DataFrame:
+    """The part of a large matrix that is worth reading, with confused classes side by side.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        The result of `matrix_cells` or `matrix_difference`.
+    most : int, default=20
+        The number of classes to keep. A matrix with no more keeps its order.
+    search : str, default=""
+        Keep only the classes with this in their name, and those confused with them.
+    by : str, default="count"
+        The column whose absolute value ranks the confusions.
+    """
+    size = math.isqrt(len(cells))
+    if size <= most and not search:
+        return cells
+    errors = cells[by].abs().to_numpy().reshape(size, size) * ~np.eye(size, dtype=bool)
+    names = cells.predicted[:size].str.casefold()
+    sought = names.str.contains(search.casefold(), regex=False).to_numpy()
+    pairs = np.argwhere((errors > 0) & (sought[:, None] | sought))
+    pairs = pairs[np.argsort(-errors[*pairs.T], kind="stable")]
+    exact = np.flatnonzero(names == search.casefold())
+    kept = pd.unique(np.r_[exact, pairs.ravel(), np.flatnonzero(sought)])[:most]
+    return cells.iloc[(kept[:, None] * size + kept).ravel()]
 
 
 def confusions(run: Run) -> pd.DataFrame:

@@ -5,26 +5,30 @@ import pandas as pd
 from sklearn.decomposition import PCA
 
 from mnist_express.analysis.confusions import samples
+from mnist_express.analysis.neighbors import sample_features
 from mnist_express.analysis.protocols import FeatureExtractor, HasPipeline
 from mnist_express.run import Run
 
 MAP_SAMPLES = 1500  # more shows finer structure, and slows t-SNE and the browser
 
 
-def feature_map(run: Run, model: FeatureExtractor, method: str = "pca") -> pd.DataFrame:
+def feature_map(
+    run: Run, model: FeatureExtractor | None = None, method: str = "pca"
+) -> pd.DataFrame:
     """A random sample of the run, placed at `x` and `y` by "pca" or "tsne".
 
     Parameters
     ----------
     run : Run
         The predictions to analyse.
-    model : FeatureExtractor
-        The model whose feature space is mapped.
+    model : FeatureExtractor, optional
+        The model whose feature space is mapped. By default, the run's own embeddings, pixels or
+        scores are.
     method : {"pca", "tsne"}, default="pca"
         The projection to two dimensions.
     """
     rows = run.sample(MAP_SAMPLES)
-    features = model.features(run.pictures_of(rows))
+    features = model.features(run.pictures_of(rows)) if model else sample_features(run, rows)
     if method not in ("pca", "tsne"):
         raise ValueError(f'method must be "pca" or "tsne", got {method!r}.')
     if min(features.shape) < 2 or not np.ptp(features, axis=0).any():

@@ -9,6 +9,7 @@ from mnist_express.analysis.confusions import confusions
 from mnist_express.analysis.presence import digit_presence
 from mnist_express.analysis.repeats import distinct_share
 from mnist_express.analysis.scores import averages, per_class, summary, weakest
+from mnist_express.analysis.slices import error_by_slice, slice_findings
 from mnist_express.metrics import weakest_classes, wilson_interval
 from mnist_express.run import KINDS, UNREAD, Run
 
@@ -104,6 +105,7 @@ def findings(run: Run) -> list[str]:
             f"No errors in {counted(len(run), 'sample')}. With that many, the true accuracy could "
             f"still be as low as {scores['accuracy_low']:.1%}."
         )
+    sentences += slice_findings(run, error_by_slice(run, handwriting=False))
     if scores["accuracy"] - scores["balanced_accuracy"] > 0.02:
         sentences.append(
             "Accuracy hides a weak, rare class: with all classes counted alike it is "

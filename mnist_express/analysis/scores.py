@@ -139,6 +139,28 @@ def curve_areas(curve: pd.DataFrame) -> tuple[float, float]:
     return float(np.trapezoid(recall, false_rate)), float(np.diff(recall) @ curve.precision.values)
 
 
+def roc_areas(run: Run) -> pd.DataFrame:
+    """The area under each label's ROC curve, by the Mann-Whitney statistic. Ties count half.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities or decision scores.
+    """
+    scores, areas = class_scores(run), np.full(len(run.labels), np.nan)
+    for place in np.flatnonzero(run.matrix.sum(axis=1) % len(run)):  # with both kinds of sample
+        column, positive = np.ascontiguousarray(scores[:, place]), run.y_true == place
+        positives, negatives = np.sort(column[positive]), np.sort(column[~positive])
+        wins = sum(negatives.searchsorted(positives, side).sum() for side in ("left", "right"))
+        areas[place] = wins / (2 * len(positives) * len(negatives))
+    return pd.DataFrame({"label": [str(label) for label in run.labels], "roc_area": areas})
+
+
+def class_scores(run: Run) -> np.ndarray:
+    """The decision scores `(n_samples, n_classes)` if the run has any, or its probabilities."""
+    return run.needs_probabilities() if run.scores is None else run.scores
+
+
 def rates(tp: np.ndarray, fp: np.ndarray, support: np.ndarray, total: int) -> pd.DataFrame:
     """The four counts and the rates of binary decisions, a row for each.
 
@@ -158,4 +180,4 @@ def rates(tp: np.ndarray, fp: np.ndarray, support: np.ndarray, total: int) -> pd
 
 def _one_against_rest(run: Run, label: Label) -> tuple[np.ndarray, np.ndarray]:
     place = run.place_of(label)
-    return run.needs_probabilities()[:, place], run.y_true == place
+    return class_scores(run)[:, place], run.y_true == place

@@ -1,4 +1,4 @@
-"""Error rate by what the handwriting is like: slant, stroke width, proportions and ink."""
+"""Error rate by group: by the user's metadata, and by a digit's slant, width, shape and ink."""
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ from mnist_express.estimators.threads import in_chunks
 from mnist_express.metrics import wilson_interval
 from mnist_express.preprocessing import SIDE
 from mnist_express.run import Run
+
+FEW_VALUES = 12  # a numeric column with more distinct values is cut into fifths
+NAMED_SLICES = 3  # in the findings
 
 # Each trait's five slices, from its lowest fifth to its highest.
 SLICES = {
@@ -32,36 +35,94 @@ def traits(run: Run) -> pd.DataFrame:
     return pd.DataFrame(values, columns=list(SLICES))
 
 
-def slice_numbers(run: Run) -> pd.DataFrame:
-    """For each sample and trait, the fifth of the run that it falls into, 0 to 4.
+def slice_groups(run: Run, *, handwriting: bool = True) -> pd.DataFrame:
+    """Each sample's group, as a categorical column for each way to slice the run.
 
     Parameters
     ----------
     run : Run
-        The predictions to analyse.
+        Predictions with metadata or pictures of digits. Any other has no slices.
+    handwriting : bool, default=True
+        Whether to slice digits by their `traits` too.
     """
-    return traits(run).apply(lambda v: np.searchsorted(np.quantile(v, [0.2, 0.4, 0.6, 0.8]), v))
+    groups = {}
+    if handwriting and run.pictures is not None:
+        for trait, values in traits(run).items():
+            fifths = np.searchsorted(np.quantile(values, [0.2, 0.4, 0.6, 0.8]), values)
+            groups[trait] = pd.Categorical.from_codes(fifths, SLICES[trait])
+    for name, column in () if run.metadata is None else run.metadata.items():
+        own = _grouped(column)
+        if 1 < len(own.categories) <= max(len(run) / 2, FEW_VALUES):  # or it is an id
+            groups[name] = own
+    return pd.DataFrame(groups)
 
 
-def error_by_slice(run: Run) -> pd.DataFrame:
-    """Error rate in each fifth of each trait, worst first. `worse` marks those beyond chance.
+def error_by_slice(run: Run, *, handwriting: bool = True) -> pd.DataFrame:
+    """Error rate in each of the `slice_groups`, with its 95% interval from `low` to `high`.
+
+    `worse` marks the groups whose errors exceed chance, by a binomial test with Bonferroni's
+    correction. They come first, and then the highest rates. `group` is the categorical code.
 
     Parameters
     ----------
     run : Run
-        The predictions to analyse.
+        Predictions with metadata or pictures of digits.
+    handwriting : bool, default=True
+        Whether to slice digits by their `traits` too.
     """
-    rows, overall, share = [], run.wrong.mean(), distinct_share(run)
-    for trait, numbers in slice_numbers(run).items():
-        for number in np.unique(numbers):
-            wrong = run.wrong[numbers == number]
-            errors, total = int(wrong.sum()), len(wrong)
-            worse = bool(binomial_tail(errors * share, total * share, overall) * 20 < SIGNIFICANCE)
-            name, interval = SLICES[trait][number], wilson_interval(errors * share, total * share)
-            rows.append((trait, name, number, total, errors, errors / total, *interval, worse))
-    columns = ["trait", "slice", "fifth", "samples", "errors", "error_rate", "low", "high", "worse"]
+    rows, share = [], distinct_share(run)
+    for trait, groups in slice_groups(run, handwriting=handwriting).items():
+        codes, names = groups.cat.codes.to_numpy(), groups.cat.categories.tolist()
+        totals, wrong = np.bincount(codes), np.bincount(codes, run.wrong).astype(int)
+        for code in np.flatnonzero(totals):
+            errors, total = wrong[code], totals[code]
+            interval = wilson_interval(errors * share, total * share)
+            rows.append((trait, names[code], code, total, errors, errors / total, *interval))
+    columns = ["trait", "slice", "group", "samples", "errors", "error_rate", "low", "high"]
     table = pd.DataFrame(rows, columns=columns)
-    return table.sort_values("error_rate", ascending=False, kind="stable", ignore_index=True)
+    hits, tries = (share * table[column].to_numpy(float) for column in ("errors", "samples"))
+    table["worse"] = binomial_tail(hits, tries, run.wrong.mean()) * len(table) < SIGNIFICANCE
+    return table.sort_values(["worse", "error_rate"], ascending=False, ignore_index=True)
+
+
+def slice_findings(run: Run, slices: pd.DataFrame) -> list[str]:
+    """A sentence for each of the worst groups whose error is higher than chance explains.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    slices : DataFrame
+        Their `error_by_slice`.
+    """
+    return [
+        f"In the slice “{row.trait}: {row.slice}”, {row.error_rate:.1%} of {row.samples:,} are "
+        f"wrong, against {run.wrong.mean():.1%} overall: more than chance explains."
+        for row in slices[slices.worse].head(NAMED_SLICES).itertuples()
+    ]
+
+
+def _grouped(column: pd.Series) -> pd.Categorical:
+    """Values as named groups. Many numbers or times are cut into fifths, named by their range."""
+    if column.dtype.kind in "iufM" and column.nunique() > FEW_VALUES:
+        fifths = np.ceil(5 * column.rank(pct=True))
+        ranges = column.groupby(fifths).agg(["min", "max"])
+        codes = ranges.index.get_indexer(fifths)
+        names = [
+            f"{_text(low, 4)} to {_text(high, 4)}" for low, high in ranges.itertuples(index=False)
+        ]
+    else:
+        codes, values = pd.factorize(column, sort=True)
+        names = [_text(value) for value in values]
+    # The code of a missing value is -1, which takes the last name.
+    merged, distinct = pd.factorize(np.array([*names, "missing"], object))
+    return pd.Categorical.from_codes(merged[codes], distinct).remove_unused_categories()
+
+
+def _text(value: object, significant: int | None = None) -> str:
+    if isinstance(value, float):
+        return np.format_float_positional(value, significant, fractional=False, trim="-")
+    return str(value)
 
 
 def _measure(X: np.ndarray) -> np.ndarray:

@@ -6,7 +6,22 @@ from importlib.resources import files
 import numpy as np
 
 from mnist_express.data.formats.binary import read_idx
+from mnist_express.errors import InputError
 from mnist_express.preprocessing import PIXELS
+
+
+def load_mnist(part: str = "test") -> tuple[np.ndarray, np.ndarray]:
+    """Return MNIST's pictures `(n, 784)`, from 0 to 255, and labels. Nothing is downloaded.
+
+    Parameters
+    ----------
+    part : {"test", "train"}, default="test"
+        The 10,000 test digits, or the 60,000 for training.
+    """
+    if part not in ("test", "train"):
+        raise InputError(f'The part of MNIST is "test" or "train", got {part!r}.')
+    X, y = mnist("t10k" if part == "test" else part)
+    return X.copy(), y  # which, unlike the file's bytes, can be written to
 
 
 def mnist(part: str) -> tuple[np.ndarray, np.ndarray]:

@@ -30,7 +30,8 @@ unvalidated = debug_mode(False)  # as a decorator
 @unvalidated
 def recall_by_class(classes: pd.DataFrame) -> Spec:
     y = _number("recall", form="%", zero=False, domainMax=1)
-    dots = _chart("classes").mark_circle(size=130, opacity=1).encode(x=_category("label"), y=y)
+    x = _category("label", angle=-45 if classes.label.str.len().max() > 3 else 0)
+    dots = _chart("classes").mark_circle(size=130, opacity=1).encode(x=x, y=y)
     return _spec(dots, classes=classes[["label", "recall"]])
 
 
@@ -87,18 +88,27 @@ def distance_histogram(distances: pd.DataFrame) -> Spec:
 def feature_map(points: pd.DataFrame, drawn: pd.DataFrame | None) -> Spec:
     """Samples with their errors ringed. Dragging makes the selection "area"."""
     axes = {"x": _number("x") | {"axis": None}, "y": _number("y") | {"axis": None}}
+    as_text = points.true.str.len().max() <= 3
+    has_legend = not as_text and points.true.nunique() <= len(CLASSES)
+    legend = alt.Legend(title="True label", orient="top") if has_legend else None
     samples = _chart("points").encode(
         **axes,
-        color=alt.Color("true:N", legend=None).scale(range=CLASSES),
+        color=alt.Color("true:N", legend=legend).scale(range=CLASSES),
         tooltip=[f"{field}:N" for field in ("image", "id", "true", "predicted") if field in points],
     )
-    if points.true.str.len().max() <= 3:
+    if as_text:
         samples = samples.mark_text(fontSize=12, fontWeight="bold").encode(text="true:N")
     else:
         samples = samples.mark_circle(size=40, opacity=0.85)
     rings = _chart("errors").mark_point(size=230, color="#e0245e", strokeWidth=1.8, tooltip=None)
     diamond = _chart("drawn").mark_point(
-        shape="diamond", size=420, fill="#ffd400", stroke="#000", opacity=1, tooltip="Your drawing"
+        shape="diamond",
+        size=420,
+        color="#ffd400",
+        filled=True,
+        stroke="#000",
+        opacity=1,
+        tooltip="Your drawing",
     )
     return _spec(
         rings.encode(**axes),
@@ -192,7 +202,8 @@ def _chart(dataset: str) -> alt.Chart:
 
 
 def _spec(*layers: alt.Chart, height: int = 260, **datasets: pd.DataFrame) -> Spec:
-    chart = alt.layer(*layers, height=height)
+    filled = [layer for layer in layers if len(datasets[layer.data.name])]
+    chart = alt.layer(*filled or layers, height=height)
     # Not as a top-level chart, which would take on the Altair theme that a notebook has set.
     spec = chart.to_dict(validate=False, context={"top_level": False})
     for layer in spec["layer"]:

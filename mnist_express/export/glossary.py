@@ -14,6 +14,8 @@ COLUMNS = {
     "ms_per_sample": ("ms a sample", ".3g"),
     "worse": ("Beyond chance", ""),
     "label_probability": ("Probability of the label", "%"),
+    "roc_area": ("Area under ROC", ".4f"),
+    "trait": ("By", ""),
     "pca": ("PCA", ","),
     "k": ("k", ","),
     "sample": ("", "d"),

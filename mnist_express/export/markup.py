@@ -43,10 +43,15 @@ def image(pixels: np.ndarray, kind: str, description: str = "", form: str = "png
 
 
 def tile(
-    picture: np.ndarray | bytes, *lines: str, value: object = None, chosen: bool = False
+    picture: np.ndarray | bytes,
+    *lines: str,
+    value: object = None,
+    chosen: bool = False,
+    title: str = "",
 ) -> Markup:
     """Pixels or a thumbnail file, with a caption. With a `value` it is a button."""
-    return macros("parts").tile(data_uri(picture), lines, value, chosen, isinstance(picture, bytes))
+    photo = isinstance(picture, bytes)
+    return macros("parts").tile(data_uri(picture), lines, value, chosen, photo, title)
 
 
 def tiles(items: Iterable[Markup]) -> Markup:

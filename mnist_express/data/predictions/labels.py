@@ -11,7 +11,7 @@ from mnist_express.data.formats.table import Table, column_name
 from mnist_express.errors import InputError
 from mnist_express.run import Label
 
-MAX_CLASSES = 200
+MAX_CLASSES = 1000
 MAX_LABEL_LENGTH = 100
 FOOTER_ROWS = 5  # how far from the end a row may be a footer
 FEWEST_TO_SHARE = 4  # with fewer rows, predictions may share no label with the truth by chance

@@ -8,7 +8,7 @@ import numpy as np
 
 from mnist_express.data.formats.table import Table
 from mnist_express.errors import InputError
-from mnist_express.run import Label
+from mnist_express.run import Label, Run
 
 SUM_TOLERANCE = 0.06  # probabilities that a spreadsheet rounded still sum to about 1
 
@@ -100,3 +100,16 @@ def _named_by_label(
     except InputError:  # then they are something else, such as scores or pixels
         return {}
     return columns
+
+
+def check_probability_columns(run: Run) -> Run:
+    """The run, with a note if its columns of probabilities seem to be in the wrong order."""
+    if run.probabilities is not None:
+        rows = slice(None, None, len(run) // 1000 + 1)
+        shares = run.probabilities[rows]
+        if np.mean(shares[np.arange(len(shares)), run.y_pred[rows]] < shares.max(axis=1)) > 0.5:
+            return run.with_notes(
+                "Most predictions are not the label with the highest probability: check that "
+                "each column of probabilities is named after its own label."
+            )
+    return run

@@ -8,6 +8,7 @@ from mnist_express.export.formatting import data_uri, percent
 from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import Picture
 from mnist_express.reading.pictures.thumbnails import thumbnail
+from mnist_express.reading.reader import Reader
 from mnist_express.reading.result import BY_DOUBT, Digit, Reading
 from mnist_express.ui.components.choice import remembered_choice
 from mnist_express.ui.components.clickable import clickable
@@ -30,15 +31,15 @@ def headline(reading: Reading, prompt: str) -> Markup:
     return markup.macros("reading").answer(reading, title, remark)
 
 
-def explanation(digit: Digit, model: Model) -> Markup:
+def explanation(digit: Digit, model: Reader) -> Markup:
     """What the model saw and, for a digit, the probabilities and the neighbours behind it."""
     if digit.character in SIGN_NAMES:
         return markup.macros("reading").sign(SIGN_NAMES[digit.character], digit.confidence)
     seen = markup.image(digit.picture, "seen", "28 by 28 pixels")
-    blocks = [
-        markup.block("What it saw", seen),
-        markup.block("Nearest neighbours", markup.neighbor_tiles(model.neighbors(digit.picture))),
-    ]
+    blocks = [markup.block("What it saw", seen)]
+    if isinstance(model, Model):
+        neighbors = markup.neighbor_tiles(model.neighbors(digit.picture))
+        blocks.append(markup.block("Nearest neighbours", neighbors))
     if digit.digit is not None:
         bars = markup.probability_bars({str(d): p for d, p in enumerate(digit.probabilities)})
         blocks.insert(0, markup.block("Probabilities", bars))
@@ -84,10 +85,9 @@ def _choose(value: str) -> None:
     st.session_state.chosen_digit = [boxes, min(int(value), len(boxes) - 1)]
 
 
-def teach_control(reading: Reading) -> None:
+def teach_control(reading: Reading, model: Reader) -> None:
     state, digit = st.session_state, reading.digits[chosen_index(reading)]
-
-    if digit.character in SIGN_NAMES:
+    if digit.character in SIGN_NAMES or not isinstance(model, Model):
         return
 
     def teach() -> None:  # no output here: a fragment's callback would write it over the page's top

@@ -4,21 +4,23 @@ import io
 import zipfile
 from collections import Counter
 
-import cv2
 import pandas as pd
 import streamlit as st
 
 from mnist_express.analysis.confusions import sample_probabilities
 from mnist_express.analysis.export import table_csv
+from mnist_express.analysis.neighbors import feature_source, nearest_samples
+from mnist_express.analysis.pictures import has_pictures, shown_pictures
 from mnist_express.export import markup
-from mnist_express.export.formatting import percent
-from mnist_express.preprocessing import SIDE
+from mnist_express.export.formatting import encoded, percent
+from mnist_express.reading.model import Model
 from mnist_express.recipe import slug
 from mnist_express.run import Run
 from mnist_express.ui.components.clickable import clickable
 from mnist_express.ui.components.messages import show_input_errors
 from mnist_express.ui.components.tables import table
-from mnist_express.ui.state.models import get_model, own_model
+from mnist_express.ui.state.models import own_model
+from mnist_express.ui.state.results import analysed
 
 GALLERY_PAGE = 24
 DOWNLOAD_PICTURES = 10_000
@@ -31,7 +33,7 @@ def gallery(
     if samples.empty:
         st.caption("No samples here.")
         return
-    if run.pictures is None:
+    if not has_pictures(run):
         table(samples, key, rows=10)
         with show_input_errors(st.info):
             run.pictures_of(0)
@@ -51,7 +53,7 @@ def gallery(
             chosen=row["sample"] == chosen,
         )
         for row, picture in zip(
-            shown.to_dict("records"), run.pictures_of(shown["sample"].values), strict=True
+            shown.to_dict("records"), shown_pictures(run, shown["sample"]), strict=True
         )
     ]
     clickable(
@@ -73,7 +75,7 @@ def gallery(
 
 
 def _show_sample(run: Run, sample: int) -> None:
-    picture, true = run.pictures_of(sample), run.labels[run.y_true[sample]]
+    (picture,), true = shown_pictures(run, [sample]), run.labels[run.y_true[sample]]
     known_as = [str(run.ids_of(sample))]
     if run.sources is not None:
         known_as.append(run.sources[sample].decode("utf-8", "replace"))
@@ -87,17 +89,18 @@ def _show_sample(run: Run, sample: int) -> None:
             dict(zip(top.label, top.probability, strict=True)), str(true)
         )
         blocks.append(markup.block("Probabilities and truth", bars))
-    own = own_model(run)
-    model = own or get_model()
-    if isinstance(true, int) and (nearest := model.nearest_of_class(picture, true)):
-        blocks.append(markup.block(f"Nearest true {true}", markup.neighbor_tiles([nearest])))
-    blocks.append(
-        markup.block("Nearest neighbours", markup.neighbor_tiles(model.neighbors(picture)))
-    )
+    if isinstance(model := own_model(run), Model):
+        digit = run.pictures_of(sample)
+        if isinstance(true, int) and (nearest := model.nearest_of_class(digit, true)):
+            blocks.append(markup.block(f"Nearest true {true}", markup.neighbor_tiles([nearest])))
+        neighbors = markup.neighbor_tiles(model.neighbors(digit))
+        blocks.append(markup.block("Nearest neighbours", neighbors))
+    elif len(run) > 1:
+        near = analysed(nearest_samples, run, sample)
+        tiles = markup.tiles(map(markup.tile, shown_pictures(run, near["sample"]), near.true))
+        blocks.append(markup.block(f"Nearest in this run, by {feature_source(run)}", tiles))
     with st.container(border=True):
         st.html(markup.macros("parts").sample_detail(name, verdict, blocks))
-        if own is None:
-            st.caption("This run keeps no model, so the neighbours are those that express finds.")
 
 
 def _gallery_zip(run: Run, samples: pd.DataFrame) -> bytes:
@@ -109,6 +112,7 @@ def _gallery_zip(run: Run, samples: pd.DataFrame) -> bytes:
             name = f"{slug(true)}/{slug(str(run.ids_of(sample)))}"
             seen[name] += 1  # ids may repeat
             name += f".{seen[name]}" * (seen[name] > 1)
-            png = cv2.imencode(".png", run.pictures_of(sample).reshape(SIDE, SIDE))[1]
-            archive.writestr(f"{name}.png", png.tobytes())
+            content, kind = encoded(shown_pictures(run, [sample])[0])
+            if content:
+                archive.writestr(f"{name}.{kind}", content)
     return file.getvalue()

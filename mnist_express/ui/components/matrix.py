@@ -3,10 +3,11 @@
 import pandas as pd
 import streamlit as st
 
+from mnist_express.analysis.confusions import most_confused
 from mnist_express.export import markup
 from mnist_express.ui.components.clickable import clickable
 
-MOST_LABELS = 30
+MOST_CLASSES = 20
 
 
 def chosen_cell(labels: list[str]) -> tuple[str, str] | None:
@@ -18,12 +19,14 @@ def show_matrix(
     cells: pd.DataFrame, column: str, form: str, chosen: tuple[str, str] | None
 ) -> None:
     """Show a column of `matrix_cells`, in the format that `markup.matrix` takes."""
-    if cells.true.nunique() > MOST_LABELS:
-        size = cells[column].where(cells.true != cells.predicted, 0).fillna(0).abs()
-        involved = size.groupby(cells.true).sum() + size.groupby(cells.predicted).sum()
-        kept = involved.nlargest(MOST_LABELS).index
-        cells = cells[cells.true.isin(kept) & cells.predicted.isin(kept)]
-        st.caption(f"The {MOST_LABELS} classes with the most errors. The download has all.")
+    shown = cells
+    if len(cells) > MOST_CLASSES**2:
+        about = f"These are the {MOST_CLASSES} most confused classes. The download has all."
+        search = st.text_input("Find a class", placeholder=about, key="class_search").strip()
+        ranked_by = "change" if "change" in cells else "count"
+        if (shown := most_confused(cells, MOST_CLASSES, search, ranked_by)).empty:
+            st.caption("No class has that in its name.")
+            return
 
     def choose(value: str) -> None:
         cell = cells.loc[int(value), ["true", "predicted"]].to_dict()
@@ -31,4 +34,4 @@ def show_matrix(
         runs = {"run": st.session_state.last_run} | others
         st.query_params.from_dict(runs | ({} if tuple(cell.values()) == chosen else cell))
 
-    clickable(markup.matrix(cells, column, form, chosen), "matrix", choose)
+    clickable(markup.matrix(shown, column, form, chosen), "matrix", choose)

@@ -15,6 +15,7 @@ from mnist_express.reading.finder.characters import painted
 from mnist_express.reading.finder.search import find_writing
 from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import Picture, pages_of
+from mnist_express.reading.reader import Reader
 from mnist_express.reading.result import Box, Cell, Reading
 
 MAX_BYTES = 300_000_000  # of all the files in a tab
@@ -73,11 +74,11 @@ class Documents:
         self._finished -= set(keys)
         self.chosen = None
 
-    def read(self, model: Model, progress: Progress) -> None:
+    def read(self, model: Reader, progress: Progress) -> None:
         """Read new files, or all after a change of model. Teaching rereads only the open page."""
         if self._model is None or self._model[0] != model.run_id:
             self.results, self._finished = {}, set()
-        self._model = model.run_id, model.lessons.version
+        self._model = model.run_id, model.lessons.version if isinstance(model, Model) else 0
         waiting = [key for key in self.files if key not in self._finished]
         done = 0.0
         for key, page, pages, result in read_all_pages(model, waiting, lambda k: self.files[k][1]):
@@ -87,7 +88,7 @@ class Documents:
             self._finished |= {key} if page == pages else set()
             progress(f"Reading {title}", min((done := done + 1 / pages) / len(waiting), 1))
 
-    def opened(self, key: PageKey, model: Model) -> Opened:
+    def opened(self, key: PageKey, model: Reader) -> Opened:
         """One page in full."""
         if self._opened is None or self._opened[0] != (key, self._model):
             name, content = self.files[key.file]

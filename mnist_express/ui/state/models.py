@@ -6,16 +6,16 @@ from pathlib import Path
 from mnist_express.artifacts import Artifacts
 from mnist_express.errors import InputError
 from mnist_express.progress import Progress
-from mnist_express.reading.model import Model
+from mnist_express.reading.reader import Reader
 from mnist_express.run import KINDS_WITH_A_MODEL, Run
 from mnist_express.runs.catalog import load_model
 from mnist_express.ui.state.access import check_visible, visible_reports
 from mnist_express.ui.state.jobs import run_once
 
-_models: dict[Path, tuple[int, Model]] = {}  # by report file, with that file's time
+_models: dict[Path, tuple[int, Reader]] = {}  # by report file, with that file's time
 
 
-def get_model(name: str = "express") -> Model:
+def get_model(name: str = "express") -> Reader:
     """A stored model without lessons, trained or rebuilt if need be, and shared by all tabs."""
     check_visible(name)  # its neighbours are its training data
     store = Artifacts()
@@ -24,9 +24,10 @@ def get_model(name: str = "express") -> Model:
     def version() -> int:
         return report.stat().st_mtime_ns if report.exists() else 0
 
-    def load(progress: Progress) -> Model:
-        for other in set(_models) - {store.path("express", "report")}:
-            _models.pop(other, None)  # memory holds express and one more
+    def load(progress: Progress) -> Reader:
+        others = [path for path in list(_models) if path != store.path("express", "report")]
+        for other in others[:-1]:  # memory holds express and two more, which Draw may compare
+            _models.pop(other, None)
         loaded = load_model(name, store, taught=False, progress=progress)
         _models[report] = version(), loaded
         return loaded
@@ -50,7 +51,7 @@ def model_names(for_pictures: bool) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def own_model(run: Run) -> Model | None:
+def own_model(run: Run) -> Reader | None:
     """The model that made a run's predictions, if it is still there."""
     with suppress(InputError):  # its data is gone; the run's own predictions still open
         if run.kind in KINDS_WITH_A_MODEL:

@@ -9,7 +9,7 @@ import pandas as pd
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.table_cache import cached_table
 from mnist_express.progress import Progress
-from mnist_express.reading.model import Model
+from mnist_express.reading.reader import Reader
 from mnist_express.run import Run
 from mnist_express.ui.state.jobs import run_once
 from mnist_express.ui.state.runs import tab_runs
@@ -21,21 +21,22 @@ _analyses: WeakKeyDictionary[Run, dict[Any, Any]] = WeakKeyDictionary()
 def analysed(analysis: Callable[..., Result], of: Run, *arguments: Any) -> Result:
     """`analysis(of, *arguments)`, remembered for as long as the run is in memory."""
     known = _analyses.setdefault(of, {})
-    key = analysis, *(a.run_id if isinstance(a, Model) else a for a in arguments)
+    key = analysis, *(a.run_id if isinstance(a, Reader) else a for a in arguments)
     if key not in known:
         known[key] = analysis(of, *arguments)
     return known[key]
 
 
 def computed_once(
-    of: Run, what: str, by: Model, title: str, work: Callable[[Progress], pd.DataFrame]
+    of: Run, what: str, by: Reader | None, title: str, work: Callable[[Progress], pd.DataFrame]
 ) -> pd.DataFrame:
     """A slow table, computed behind a progress bar. A stored run's is kept on disk too."""
-    known, key = _analyses.setdefault(of, {}), (what, by.run_id)
+    model_id = by.run_id if by else ""
+    known, key = _analyses.setdefault(of, {}), (what, model_id)
     store, private = Artifacts(), of.name in tab_runs()
 
     def compute(progress: Progress) -> pd.DataFrame:
-        version = of.id + by.run_id
+        version = of.id + model_id
         table = (
             work(progress)
             if private

@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from mnist_express.artifacts import Artifacts
-from mnist_express.reading.model import Model
+from mnist_express.reading.reader import Reader
 from mnist_express.samples import Samples, stored_samples
 from mnist_express.ui.state.access import is_owner
 from mnist_express.ui.state.models import get_model
@@ -18,7 +18,7 @@ def get_samples() -> Samples:
     return st.session_state.setdefault("own_samples", Samples({}))
 
 
-def taught_model(name: str) -> Model:
+def taught_model(name: str) -> Reader:
     return get_samples().teach(get_model(name))
 
 

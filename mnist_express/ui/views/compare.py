@@ -3,19 +3,20 @@
 import streamlit as st
 
 from mnist_express.analysis.comparison import (
+    COMPARED,
     changed_samples,
     classes_side_by_side,
+    comparison_verdict,
     matrix_difference,
-    mcnemar,
     pairing,
     sample_keys,
     side_by_side,
 )
-from mnist_express.analysis.report import provenance
 from mnist_express.ui.components.choice import remembered_choice
 from mnist_express.ui.components.gallery import gallery
 from mnist_express.ui.components.matrix import chosen_cell, show_matrix
-from mnist_express.ui.components.messages import fragment, lead, plain
+from mnist_express.ui.components.messages import fragment, lead
+from mnist_express.ui.components.run_page import source_and_report
 from mnist_express.ui.components.tables import download, table
 from mnist_express.ui.components.training import show_training
 from mnist_express.ui.state.runs import get_run, run_names
@@ -37,41 +38,27 @@ if before_name == after_name:
     st.stop()
 
 before, after = get_run(before_name), get_run(after_name)
-st.caption(plain(f"{provenance(before)} {provenance(after)}"))
+source_and_report(after, before)
 paired = pairing(before, after) is not None
+lead(comparison_verdict(before, after))
 if paired:
-    lead(mcnemar(before, after).verdict[0])
     by_order = sample_keys(before, after) is None
     st.caption(
         "McNemar's test, which looks only at the samples that one run gets right and the other not."
         + " With no pictures or ids in common, the samples are paired by their order." * by_order
     )
-else:
-    lead(
-        "These runs were scored on different samples, so they are not paired.",
-        "A difference between them may come from the data rather than from the model.",
-    )
-columns = [
-    "run",
-    "samples",
-    "errors",
-    "accuracy",
-    "balanced_accuracy",
-    "cross_entropy",
-    "ms_per_sample",
-]
-table(side_by_side(before, after), "comparison", columns)
+table(side_by_side(before, after), "comparison", [*COMPARED, "ms_per_sample"])
 show_training(after)
 
 
 @fragment
 def differences() -> None:
     cells, changed = matrix_difference(before, after), changed_samples(before, after)
-    cell = chosen_cell(list(cells.true))
+    cell = chosen_cell(cells.true.unique().tolist())
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("The change in each cell", anchor=False)
-        st.caption("Blue is fewer errors, orange more. Click a cell to see its digits.")
+        st.caption("Blue is fewer errors, orange more. Click a cell to see its samples.")
         show_matrix(cells, "change", "+", cell)
         download(cells, "difference")
     with right:
@@ -80,7 +67,7 @@ def differences() -> None:
             changed = changed[(changed.true == cell[0]) & moved]
         counts = changed.change.value_counts()
         change = st.segmented_control(
-            "Digits, each with its label and the wrong answer",
+            "Samples, each with its label and the wrong answer",
             ["fixed", "broken"],
             default="fixed",
             required=True,

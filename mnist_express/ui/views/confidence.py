@@ -64,9 +64,8 @@ with show_input_errors(st.info):
     )
     calibration_and_rejection()
 
-st.subheader("Is this data like MNIST?", anchor=False)
-with show_input_errors(st.info):
-    run.pictures_of(0)
+if run.pictures is not None:
+    st.subheader("Is this data like MNIST?", anchor=False)
     distances = analysed(neighbor_distances, run, get_model())
     unusual = distances[distances.data == "this run"].unusual.mean()
     lead(

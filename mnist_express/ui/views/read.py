@@ -9,6 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from mnist_express.data.synthesis.examples import example_pictures
 from mnist_express.export import markup
 from mnist_express.export.tables import Sheet, as_csv, as_workbook
+from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import Picture
 from mnist_express.reading.pictures.thumbnails import thumbnail
 from mnist_express.reading.result import Cell, Reading
@@ -80,7 +81,7 @@ def show_steps(opened: Opened) -> None:
 def explain(reading: Reading) -> None:
     if reading.digits:
         st.html(answer.explanation(reading.digits[answer.chosen_index(reading)], model))
-        answer.teach_control(reading)
+        answer.teach_control(reading, model)
 
 
 def check(key: PageKey, picture: Picture, reading: Reading) -> Cell | None:
@@ -103,7 +104,8 @@ def check(key: PageKey, picture: Picture, reading: Reading) -> Cell | None:
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         checking.show_editor(documents, cell, picture, correct)
-        st.checkbox("Teach the model my corrections", key="teach_corrections")
+        if isinstance(model, Model):
+            st.checkbox("Teach the model my corrections", key="teach_corrections")
     return cell
 
 

@@ -8,6 +8,7 @@ from mnist_express.analysis.report import chance_warning, findings
 from mnist_express.analysis.scores import (
     at_thresholds,
     averages,
+    class_scores,
     curve_areas,
     has_unread,
     per_class,
@@ -51,14 +52,18 @@ if classes.isna().any(axis=None):
 
 @fragment
 def curves() -> None:
-    run.needs_probabilities()
+    given = class_scores(run)
     labels = sorted(classes.label[classes.support > 0])
     first = next(iter(analysed(weakest, run).label), labels[0])
     left, right = st.columns([1, 3], gap="medium")
     label = left.selectbox(run.noun.capitalize(), labels, labels.index(first))
     curve = analysed(threshold_curve, run, label)
-    about = "Answer with this class wherever its probability is at least this."
-    point = at_thresholds(run, label, [right.slider("Threshold", 0.0, 1.0, 0.5, 0.01, help=about)])
+    about = "Answer with this class wherever its score is at least this."
+    limits = 0.0, 1.0, 0.5, 0.01
+    if run.scores is not None:
+        low, high = float(np.floor(given.min())), float(np.floor(given.max())) + 1
+        limits = low, high, min(max(0.0, low), high), (high - low) / 100
+    point = at_thresholds(run, label, [right.slider("Threshold", *limits, help=about)])
     roc_area, average_precision = curve_areas(curve)
     plots = [
         ("Area under ROC", roc_area, "false_positive_rate", "recall"),

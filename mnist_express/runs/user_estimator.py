@@ -1,0 +1,84 @@
+"""Someone's fitted classifier, or function from a batch to scores, behind one interface."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from mnist_express.data.predictions.objects import as_array, read_scores
+from mnist_express.data.predictions.pictures import value_range
+from mnist_express.errors import InputError, as_input_error
+from mnist_express.preprocessing import PIXELS
+from mnist_express.run import Label
+
+BATCH = 1024  # samples that a function gets at once
+
+
+class Outputs(NamedTuple):
+    predicted: Any  # None for a function, whose highest score is its prediction
+    scores: np.ndarray | None
+    logits: bool  # whether scores that are no probabilities are logits
+
+
+def outputs_of(estimator: Any, X: Any) -> Outputs:
+    """Call the estimator. What it raises is passed on, since its traceback is the user's own."""
+    if hasattr(estimator, "classes_"):
+        return Outputs(estimator.predict(X), _classifier_scores(estimator, X), False)
+    if isinstance(estimator, BaseEstimator) or not callable(estimator):
+        raise InputError(
+            f"{type(estimator).__name__} is no fitted classifier. Fit it first, or pass a function "
+            "from a batch of X to its scores."
+        )
+    batches = [estimator(X[start : start + BATCH]) for start in range(0, length_of(X), BATCH)]
+    scores = np.concatenate([as_array(own, "The function's result") for own in batches])
+    if scores.ndim == 1 and scores.dtype.kind != "f":  # labels, as from a method `predict`
+        return Outputs(scores, None, False)
+    return Outputs(None, scores, getattr(estimator, "__name__", "") != "decision_function")
+
+
+def length_of(X: Any) -> int:
+    with as_input_error("X must be an array, a DataFrame, a tensor or a list"):
+        return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def holds_pictures(X: Any) -> bool:
+    """Whether `X` is a batch of pictures, as far as its shape tells."""
+    shape = tuple(getattr(X, "shape", ()))[1:]
+    if len(shape) == 3:
+        return min(shape[0], shape[2]) in (1, 3, 4) and sorted(shape)[1] >= 8
+    return shape == (PIXELS,) or (len(shape) == 2 and min(shape) >= 8)
+
+
+class DigitPredictor:
+    """The estimator as a `Predictor`: canonical digits get the type, shape and scale of its `X`."""
+
+    def __init__(self, estimator: Any, X: Any, labels: list[Label]) -> None:
+        self._estimator, self._example, self._labels = estimator, X[:1], np.array(labels)
+        self._black, self._white = value_range(as_array(X, "X"))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        example = as_array(self._example, "X")
+        values = self._black + X.reshape(-1, *example.shape[1:]) / 255 * (self._white - self._black)
+        batch: Any = (values if example.dtype.kind == "f" else values.round()).astype(example.dtype)
+        if isinstance(self._example, pd.DataFrame):
+            batch = pd.DataFrame(batch, columns=self._example.columns)
+        elif hasattr(self._example, "new_tensor"):
+            batch = self._example.new_tensor(batch)
+        if hasattr(self._estimator, "classes_"):
+            return np.asarray(self._estimator.predict(batch)).astype(int)
+        predicted, scores, _ = outputs_of(self._estimator, batch)
+        if scores is None:
+            return predicted.astype(int)
+        scores = read_scores(scores, len(X), logits=False)[0]
+        return self._labels[scores.argmax(axis=1)]
+
+
+def _classifier_scores(classifier: Any, X: Any) -> np.ndarray | None:
+    if hasattr(classifier, "predict_proba"):
+        return classifier.predict_proba(X)
+    last_step = classifier[-1] if hasattr(classifier, "steps") else classifier
+    by_pairs = getattr(last_step, "decision_function_shape", "") == "ovo"  # no column a class
+    if hasattr(classifier, "decision_function") and not by_pairs:
+        return classifier.decision_function(X)
+    return None
