@@ -138,7 +138,7 @@ def test_the_scaling_is_found(linear, digits, scaling, times, plus, dtype):
 
 
 def test_a_model_that_knows_the_digits_by_heart_is_not_given_0_to_255():
-    X, y = (part[:: 60_000 // SAMPLES] for part in mnist("train"))  # the very ones that are tried
+    X, y = (part[:SAMPLES] for part in mnist("train"))  # the very ones that are tried
     fitted = LogisticRegression(fit_intercept=False, max_iter=40).fit(X / 255, y)
     scores = score_scalings(OnnxModel(graph(fitted).SerializeToString()))
     assert scores["0..1"].accuracy == scores["0..255"].accuracy > 0.99

@@ -21,7 +21,7 @@ class Score(NamedTuple):
 
 def score_scalings(model: OnnxModel, progress: Progress = silent) -> dict[str, Score]:
     """The score with each scaling that the model runs on, in the order of `SCALINGS`."""
-    X, y = (part[:: 60_000 // SAMPLES] for part in mnist("train"))
+    X, y = (part[:SAMPLES] for part in mnist("train"))
     # The model may know these digits by heart, and then overconfidence would cost it nothing. So
     # the loss also counts copies that are moved by a pixel down and to the right.
     X, labels = np.vstack([X, np.roll(X, SIDE + 1, axis=1)]), np.tile(y, 2)
