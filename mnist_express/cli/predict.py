@@ -74,7 +74,10 @@ def write_tables(
         raise InputError(f"No numbers were found, so {out} was not written.")
     as_bytes = tables.as_workbook if out.suffix.lower() == ".xlsx" else tables.as_csv
     with as_input_error(f"{out} cannot be written"):
-        write_whole(out, as_bytes(sheets))
+        content = as_bytes(sheets)
+        if earlier := tables.keep_earlier(out, content):
+            complain(f"The earlier {out.name} is kept as {earlier}.")
+        write_whole(out, content)
     doubtful = sum(sheet.doubtful for sheet in sheets)
     complain(f"Wrote {out}. Tables: {len(sheets):,}. Cells to check: {doubtful:,}.")
     return all_read
