@@ -72,7 +72,7 @@ def array_parts(files: Files, notes: list[str] | None = None) -> list[Part]:
         return []
     found = _Found()
     for name in names:
-        if len(files) == 1:  # then the caller names it, and its name says nothing about parts
+        if len(files) == 1:  # the caller prefixes errors, and one file is never a named part
             _read("", files[name](), found)
         else:
             with prefix_error(name):
@@ -117,8 +117,8 @@ def _read(name: str, content: bytes, found: _Found) -> None:
 
 
 def _read_members(name: str, members: dict[str, Callable[[], np.ndarray]], found: _Found) -> None:
-    """Arrays whose names say nothing are used only where no name says more."""
-    if list(members) == [f"arr_{place}" for place in range(4)]:  # as train_test_split's, or Keras's
+    """Read an NPZ file's arrays. Those with unknown names count only if none has a known one."""
+    if list(members) == [f"arr_{place}" for place in range(4)]:  # from train_test_split, or Keras
         arrays = sorted(
             (read() for read in members.values()), key=lambda a: math.prod(a.shape[1:]) <= 10
         )
@@ -148,7 +148,7 @@ def _read_table(name: str, content: bytes, found: _Found) -> None:
             try:
                 found.others[name] = read_label_table(content)
                 del found.passed_over[name]
-            except InputError as flaw:  # it may as well list pictures, or name the classes
+            except InputError as flaw:  # the table may be a list of pictures or of class names
                 found.passed_over[name] = flaw
 
 
@@ -165,7 +165,7 @@ def _no_pictures(found: _Found, *, alone: bool) -> InputError:
 
 
 def _paired(found: _Found) -> dict[str, Part]:
-    """Give each set of pictures the labels that are named like it, or else that fit it alone."""
+    """Pair each array of pictures with labels: by name, or else by a unique matching length."""
     parts: dict[str, Part] = {}
     for name, part in found.pictures.items():
         if any(_is_copy(part, other) for other in parts.values()):
@@ -180,7 +180,7 @@ def _paired(found: _Found) -> dict[str, Part]:
 
 
 def _is_copy(part: Part, other: Part) -> bool:
-    """Downloads often hold a file both packed and unpacked."""
+    """Downloads often hold the same file both compressed and uncompressed."""
     alike = set_of(part.name) == set_of(other.name)
     return alike and np.array_equal(part.X.ravel(), other.X.ravel())
 

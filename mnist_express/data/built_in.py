@@ -34,7 +34,7 @@ def mnist(part: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def small_digits() -> tuple[np.ndarray, np.ndarray]:
-    """scikit-learn's 8×8 digits, each pixel a 3×3 block, which changes no distance's rank."""
+    """scikit-learn's 8×8 digits, each pixel a 3×3 block, which keeps the order of distances."""
     from sklearn.datasets import load_digits
 
     digits = load_digits()

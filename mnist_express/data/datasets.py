@@ -25,7 +25,7 @@ class Dataset:
     y: np.ndarray
     X_test: np.ndarray
     y_test: np.ndarray
-    ids: np.ndarray | None = None  # each sample's row, id or path, where that is not its place
+    ids: np.ndarray | None = None  # each sample's row, id or path, where that is not its index
     ids_test: np.ndarray | None = None
     problems: list[str] = field(default_factory=list)  # a line for each file that was unreadable
     notes: list[str] = field(default_factory=list)  # what was assumed in reading it
@@ -50,7 +50,7 @@ def load_dataset(name: str, size: int | None = None, progress: Progress = silent
 
 
 def open_files(path: Path) -> Files:
-    """The files of a data set. A file of pictures or of labels brings its partner."""
+    """The files of a data set. For a file of pictures or of labels, the matching file too."""
     files = local_files(path)
     if path.is_dir() or list(files) != [path.name] or not (role := role_of(path.name)):
         return files
@@ -70,7 +70,7 @@ def holds_arrays(path: Path) -> bool:
         if form == Format.ZIP:
             return 2 * sum(map(is_picture_name, files := local_files(path))) < len(files)
     except InputError:
-        return not is_picture_name(path.name)  # whichever reader gets it gives the cause
+        return not is_picture_name(path.name)  # the reader will report the cause
     return is_table_name(path.name) if form == Format.TEXT else form != Format.PICTURE
 
 
@@ -132,7 +132,7 @@ def _single_digits(files: Files, problems: list[str], progress: Progress) -> Par
 
 
 def evenly_mixed(y: np.ndarray, seed: int = 0) -> np.ndarray:
-    """A fixed shuffle in which every stretch holds the labels in their overall proportions."""
+    """A fixed shuffle in which every slice is stratified by label."""
     rng, place = np.random.default_rng(seed), np.empty(len(y))
     for label in np.unique(y):
         count = np.sum(y == label)

@@ -1,4 +1,4 @@
-"""A folder, a ZIP or some uploads, all seen as names that can be read."""
+"""A folder, a ZIP or some uploads, as a mapping from file names to functions that read them."""
 
 import io
 import os
@@ -23,7 +23,7 @@ def is_hidden(name: str) -> bool:
 
 
 def walk(path: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """The path itself, or the visible files below it in order. A closed folder comes as itself."""
+    """The path itself, or the visible files below it in order. An unreadable folder is yielded."""
     try:
         names = sorted(os.listdir(path))  # noqa: PTH208 (strings take far less memory than paths)
     except OSError:
@@ -79,7 +79,7 @@ def zip_files(content: bytes) -> Files:
 
     def read(member: zipfile.ZipInfo) -> bytes:
         with as_input_error("cannot be unpacked"), archive.open(member) as file:
-            return file.read(member.file_size + 1)  # with no length, more than stated is unpacked
+            return file.read(member.file_size + 1)  # bounded, in case the stated size is wrong
 
     named = {PurePosixPath(m.filename.replace("\\", "/")): m for m in members if not m.is_dir()}
     return {
@@ -90,7 +90,7 @@ def zip_files(content: bytes) -> Files:
 
 
 def _is_zip(name: str, form: Format) -> bool:
-    """What is only named like a ZIP, as a failed download is, gets the error of a damaged one."""
+    """By content or by name, so that a failed download is reported as a damaged ZIP."""
     return form == Format.ZIP or (form == Format.TEXT and name.lower().endswith(".zip"))
 
 

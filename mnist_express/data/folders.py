@@ -101,7 +101,7 @@ def _read_list(content: bytes) -> dict[str, str]:
         for known in (_PATH_NAMES, _LABEL_NAMES)
     )
     (path_rows, paths), (label_rows, texts) = table.texts(path), table.texts(label, required=False)
-    if not any(texts):  # here and there an empty label is a blank picture
+    if not any(texts):  # only some labels may be empty, which means a blank picture
         raise InputError(f"the column {table.headings[label]} is empty")
     labels = [_listed_label(text) for text in texts]
     for place, text in enumerate(labels):
@@ -160,7 +160,7 @@ def _check_layout(files: Files, depth: int) -> None:
 
 
 def _wrapper_depth(files: Files) -> int:
-    """How many folders lie around the labels' folders, as when a folder is zipped whole."""
+    """The depth of the labels' folders, which is more than 0 if their parent was zipped too."""
     folders = [name.split("/")[:-1] for name in files if is_picture_name(name)]
     depth = 0
     while len(names := {folder[depth] for folder in folders if len(folder) > depth}) == 1:

@@ -1,4 +1,4 @@
-"""What the name of a file, a folder or an array says about its place in a data set."""
+"""What the name of a file, a folder or an array says about its role in a data set."""
 
 import re
 from collections.abc import Iterable

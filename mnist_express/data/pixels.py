@@ -54,7 +54,7 @@ def canonical_digits(X: np.ndarray, notes: list[str], count: int | None = None) 
 
 
 def is_transposed(X: np.ndarray) -> bool:
-    """Whether canonical digits have rows for columns, as EMNIST and MATLAB store them."""
+    """Whether canonical digits have rows and columns swapped, as EMNIST and MATLAB store them."""
     pictures = X[:: -(-len(X) // COMPARED)].reshape(-1, SIDE, SIDE)
     crops = [crop for crop in map(_cropped, pictures) if crop.size]
     wide = sum(crop.shape[1] > crop.shape[0] for crop in crops)
@@ -141,7 +141,7 @@ def _scaled(pictures: np.ndarray, notes: list[str]) -> np.ndarray:
 
 
 def _enlarged(pictures: np.ndarray) -> np.ndarray:
-    """So few pixels hold a stroke's shape in their greys, which redrawing it would throw away."""
+    """Enlarge small digits. Their shape is in the grey levels, which binarising would lose."""
     large = [cv2.resize(p, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC).ravel() for p in pictures]
     digits = bright_ink(np.array(large))
     for digit in digits:
@@ -152,7 +152,7 @@ def _enlarged(pictures: np.ndarray) -> np.ndarray:
 
 
 def _has_stray_values(pictures: np.ndarray) -> bool:
-    """A few values beyond 8-bit ones, such as -1 for a missing pixel, are flaws and no scale."""
+    """A few values outside 0 to 255, such as -1 for a missing pixel, are errors and not a scale."""
     outside = (pictures < 0) | (pictures > 255)
     return bool(0 < outside.mean() < 0.01 and (pictures % 1 == 0).all())
 
@@ -169,7 +169,7 @@ def _cropped(picture: np.ndarray) -> np.ndarray:
 
 
 def _shapes(crops: list[np.ndarray]) -> np.ndarray:
-    """Rows whose products are correlations, whatever the digits' size and place."""
+    """Unit vectors whose dot products are correlations, whatever the digits' size and position."""
     rows = np.empty((len(crops), 100), np.float32)
     for row, crop in zip(rows, crops, strict=True):
         margins = [(gap // 2, gap - gap // 2) for gap in max(crop.shape) - np.array(crop.shape)]

@@ -1,4 +1,4 @@
-"""Sets what was read in a picture against its label, character by character."""
+"""Aligns a picture's reading with its label, character by character."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -44,7 +44,7 @@ def align(label: str, reading: Reading, *, signs: bool) -> Alignment:
         "".join(c for c in line if c not in f" {ignored}") for line in reading.text.split("\n")
     ]
     text = "_".join(filter(None, lines))
-    if len(digits) == 1 and digits[0].character == UNREAD:  # something was written: the best guess
+    if len(digits) == 1 and digits[0].character == UNREAD:  # score a lone ? by its likeliest digit
         text = str(digits[0].probabilities.argmax())
     true, read = label.replace("_", ""), text.replace("_", "")
     edits = Levenshtein.editops(true, read)
@@ -73,7 +73,7 @@ def _paired(true: str, read: str, marks: list[Mark]) -> Iterator[Sample]:
 
 
 def _with_insertions(samples: list[Sample], inserted: list[int]) -> list[Sample]:
-    """Each mark too many costs the nearest right character, which was not read as just itself.
+    """Count each inserted mark as an error of the nearest character that was read correctly.
 
     Extra rows would count them too, but two runs on the same pictures could then not be paired.
     """

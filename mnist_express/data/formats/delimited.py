@@ -29,7 +29,7 @@ class Delimited:
     first_line: int  # the body's, in the file
 
     def parse(self, types: Mapping[int, pa.DataType]) -> pa.Table:
-        """The columns by their place. Arrow infers the types that are not given."""
+        """The columns by their index. Arrow infers the types that are not given."""
         if not self.body or self.body.isspace():
             raise InputError("there is a header, but no rows")
         try:
@@ -104,7 +104,7 @@ def _is_header(cells: list[str]) -> bool:
     filled = [cell.strip() for cell in cells if cell.strip()]
     if any(re.search(r"[^\d\s.,+eE-]", cell) for cell in filled):
         return True
-    # A column of labels beside them has a count of its own.
+    # A column of labels that pandas joined to them is numbered from 0 again.
     counts = " ".join(map(str, range(1, len(filled) - 1)))
     return cells == ["", "0"] or (len(filled) > 12 and counts in " ".join(filled))
 

@@ -1,4 +1,4 @@
-"""Which format a file has. Its content decides; names only tell pictures from their clutter."""
+"""Which format a file has. Its content decides; names serve only to pick pictures in folders."""
 
 import gzip
 import io

@@ -54,13 +54,13 @@ def read_label_table(content: bytes) -> np.ndarray:
 
 
 def _without_ids(table: Table) -> tuple[list[int], np.ndarray | None]:
-    """The columns that hold data, and the content of the one that tells the samples apart."""
+    """The columns that hold data, and the values of the id column."""
     columns = [c for c in range(len(table.names)) if not table.is_empty(c)]
     if table.has_header:
         ids = [
             c for name in (ID_NAME, INDEX_NAME) for c in columns if name.fullmatch(table.names[c])
         ]
-    else:  # pandas' index, which is no digit from the eleventh row on
+    else:  # pandas' index, which exceeds 9, unlike a column of labels
         first = table.numbers(columns[0])
         counts = len(first) > 10 and len(columns) > 1 and (np.diff(first) == 1).all()
         ids = columns[:1] if counts or is_square(len(columns) - 2) else []

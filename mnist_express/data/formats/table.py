@@ -22,7 +22,7 @@ from mnist_express.errors import InputError, as_input_error
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5000
 
-# The names of columns that tell samples apart. pandas leaves its index's name empty.
+# The names of id columns. pandas leaves its index's name empty.
 ID_NAME = re.compile(r"((image|img|sample|row|u|uu)_?)?id|idx|(image_|img_)?(file_?)?(name|path)")
 INDEX_NAME = re.compile(r"|index|unnamed:_0|__index_level_0__")
 
@@ -83,7 +83,7 @@ class Table:
         return self._table.num_rows
 
     def find(self, name: str) -> int | None:
-        """The place of the column with this name."""
+        """The index of the column with this name."""
         if self.names.count(name) > 1:
             raise InputError(f"there are two columns named {name}")
         return self.names.index(name) if name in self.names else None
@@ -98,7 +98,7 @@ class Table:
         return pa.types.is_float32(self._table.column(column).type)
 
     def texts(self, column: int, *, required: bool = True) -> tuple[np.ndarray, list[str]]:
-        """Each row's place in the list of a column's distinct texts, and that list."""
+        """Each row's index in the list of a column's distinct texts, and that list."""
         cells = self._as_text(column).fill_null("").dictionary_encode().combine_chunks()
         used, texts = cells.indices.to_numpy(), [t.strip() for t in cells.dictionary.to_pylist()]
         if required and (blank := [i for i, text in enumerate(texts) if not text]):

@@ -10,7 +10,7 @@ MAX_CELLS = 10_000_000  # a workbook reads a hundred times slower than a CSV fil
 
 
 def sheets_as_csv(content: bytes) -> dict[str, str]:
-    """Each visible sheet by its title. A row's number is its line's."""
+    """Each visible sheet by its title. Rows keep their numbers as line numbers."""
     from openpyxl import load_workbook  # slow to import
 
     with as_input_error("not a readable Excel workbook"), warnings.catch_warnings(action="ignore"):

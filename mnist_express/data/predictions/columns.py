@@ -9,7 +9,7 @@ from mnist_express.errors import InputError
 _OF = r"_?(label|class|digit|value|y)s?"
 _TRUE = r"true|truth|ground_?truth|actuals?|gt|gold|expected|observed|real"
 _PREDICTED = r"preds?|predict(ed|ions?)?|y_?hat"
-# For each role, the names that it goes by. One of an earlier kind wins over the later ones.
+# For each role, the names that it goes by. Earlier groups take precedence.
 _NAMES = {
     "true": [
         "y_true",
@@ -40,7 +40,7 @@ class UnclearColumns(InputError):
 
 
 def read_table(content: bytes, columns: Columns) -> tuple[Table, int, int]:
-    """The table, and the places of its true and predicted labels."""
+    """The table, and the indices of its true and predicted labels."""
     given = {"true": columns.true, "predicted": columns.predicted}
     patterns = {
         role: [re.escape(column_name(heading))] if heading else _NAMES[role]

@@ -32,7 +32,7 @@ _TRUTH_VALUES = {"false": 0, "true": 1}
 
 
 class LabelColumn(NamedTuple):
-    codes: np.ndarray  # each row's place in `texts`
+    codes: np.ndarray  # each row's index in `texts`
     texts: list[str]
 
 
