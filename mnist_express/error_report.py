@@ -1,6 +1,7 @@
 """An error analysis of any classifier, from Python."""
 
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,12 +11,15 @@ import numpy as np
 from mnist_express.analysis.comparison import comparison_verdict
 from mnist_express.analysis.protocols import Predictor
 from mnist_express.analysis.report import findings
+from mnist_express.analysis.robustness import robustness
+from mnist_express.analysis.styles import style_samples
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.naming import check_given_name
 from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.data.predictions.objects import as_array, check_length
 from mnist_express.errors import InputError, as_input_error
 from mnist_express.export import markup
+from mnist_express.progress import part_of
 from mnist_express.publish import publish
 from mnist_express.run import Run
 from mnist_express.runs.catalog import Folder
@@ -150,10 +154,43 @@ class ErrorReport:
                 write_whole(Path(path), html.encode())
         return html
 
-    def save(self, name: str, artifacts: Folder = None) -> Run:
-        """Store the run under `name`, where the app and the commands find it, and return it."""
+    def measure_robustness(self) -> Self:
+        """Try the estimator on distorted digits and on styles of writing, and add the results.
+
+        This takes far longer than the rest of the report. It needs a report that `from_estimator`
+        made of 28×28 digits.
+        """
+        if self._predictor is None:
+            raise InputError("This needs a report that from_estimator made of 28×28 digits.")
+
+        def progress(doing: str, share: float) -> None:
+            print(f"\rMeasuring robustness: {share:.0%}", end="", file=sys.stderr, flush=True)
+
+        tables = {
+            "robustness": robustness(self.run, self._predictor, part_of(progress, 0, 0.9)),
+            "style_samples": style_samples(self._predictor, part_of(progress, 0.9, 1)),
+        }
+        print("\rMeasuring robustness: done", file=sys.stderr)
+        self.run = replace(self.run, tables=tables)
+        return self
+
+    def save(self, name: str, artifacts: Folder = None, *, with_robustness: bool = True) -> Run:
+        """Store the run where the app and the commands find it, and return it.
+
+        Parameters
+        ----------
+        name : str
+            The run's name. It replaces any imported predictions of that name.
+        artifacts : path, optional
+            The folder of runs, in place of the default one.
+        with_robustness : bool, default=True
+            Whether to `measure_robustness` first, where that is possible. The estimator is not
+            stored, so the app cannot do it later.
+        """
         store = Artifacts(artifacts)
         check_given_name(store, name, self.run.kind)
+        if with_robustness and self._predictor and not self.run.tables:
+            self.measure_robustness()
         return publish(replace(self.run, name=name), store)
 
     def __repr__(self) -> str:

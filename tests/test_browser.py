@@ -12,6 +12,8 @@ import openpyxl
 import pytest
 from PIL import ImageDraw
 from playwright.sync_api import expect
+from skl2onnx import to_onnx
+from sklearn.linear_model import LogisticRegression
 
 from mnist_express import ErrorReport
 from mnist_express.artifacts import Artifacts
@@ -256,7 +258,7 @@ def test_4_what_does_the_model_see(page, url, folder):
 def test_5_what_breaks_it(page, url):
     expect(visit(page, f"{url}/robustness?run=pca").get_by_text("hurts most")).to_be_visible()
     choose(page, "noise")
-    expect(page.locator(".mx-table")).to_contain_text("60")
+    expect(page.locator(".mx-table").last).to_contain_text("60")
 
 
 def test_6_what_did_my_change_do(page, url):
@@ -284,6 +286,23 @@ def test_training_ends_on_the_comparison(page, url, folder):
     assert Artifacts(folder).report("plain-k25")["recipe"]["k"] == 25
     link_to(page, "Train").click()
     expect(page.get_by_test_id("stCode")).to_contain_text("train --preset plain --k 25")
+
+
+def test_an_added_model_draws_beside_ours_without_neighbours_or_teaching(page, url, digits):
+    X, y = (digits[0][:600] / 255).astype(np.float32), digits[1][:600]
+    exported = to_onnx(LogisticRegression(tol=0.01).fit(X, y), X[:1]).SerializeToString()
+    upload(visit(page, f"{url}/data"), {"linear.onnx": exported}, 2)
+    press(page, "Add model")
+    expect(page.get_by_text("linear is an added model")).to_be_visible()
+    visit(page, f"{url}/?model=linear").get_by_role("combobox").last.click()
+    page.get_by_role("option", name="express").click()
+    settle(page)
+    draw(page, "0")
+    expect(answer(page)).to_have_count(2)
+    expect(answer(page).last).to_have_attribute("data-answer", "0")
+    expect(page.locator(".mx-bars")).to_have_count(2)
+    expect(page.get_by_text("Nearest neighbours")).to_have_count(1)
+    expect(page.get_by_text("Wrong?")).to_have_count(0)
 
 
 def test_an_uploaded_data_set_becomes_a_run(page, url):

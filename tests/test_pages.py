@@ -13,8 +13,10 @@ from types import SimpleNamespace
 
 import altair
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.neighbors import KNeighborsClassifier
 from streamlit.testing.v1 import AppTest
 
 from mnist_express import ErrorReport, InputError, load_run
@@ -140,6 +142,26 @@ def test_errors_leads_with_the_answer(stocked):
 def test_a_page_says_what_a_file_lacks(many_runs, monkeypatch, page, advice):
     monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(many_runs.root))
     assert advice in opened(page, run="single").info[0].value
+
+
+def test_an_estimators_robustness_is_saved_and_shown(store, digits, monkeypatch):
+    monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
+    monkeypatch.setattr("mnist_express.analysis.robustness.SAMPLES", 4)
+    monkeypatch.setattr("mnist_express.analysis.styles.COPIES", 2)
+    X, y = pd.DataFrame(digits[0][:300] / 127.5 - 1).add_prefix("pixel"), digits[1][:300]
+    classifier = KNeighborsClassifier(1).fit(X, y.astype(str))
+    report = ErrorReport.from_estimator(classifier, X, y.astype(str))
+    table = report.save("mine").tables["robustness"].query("not normalised").set_index("distortion")
+    undistorted, *_, farthest = table.error_rate["shift"]
+    assert undistorted == 0 < farthest  # it gets its own training digits, on its own scale
+    assert "s in the style" in text_of(opened("robustness", run="mine"))
+    assert "s in the style" in report.to_html()
+
+
+def test_only_the_owner_is_offered_to_add_a_model(monkeypatch):
+    assert "Add model" not in [button.label for button in opened("data").button]
+    monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
+    assert "Add model" in [button.label for button in opened("data").button]
 
 
 def test_unpaired_runs_say_so(stocked):

@@ -7,6 +7,7 @@ import pandas as pd
 import vl_convert
 from markupsafe import Markup
 
+from mnist_express.analysis.advice import advice
 from mnist_express.analysis.comparison import (
     COMPARED,
     changed_samples,
@@ -28,6 +29,7 @@ from mnist_express.analysis.scores import (
     weakest,
 )
 from mnist_express.analysis.slices import error_by_slice, slice_findings
+from mnist_express.analysis.styles import error_by_style
 from mnist_express.export import charts, markup
 from mnist_express.export.formatting import accuracy_figure, cell_text, percent
 from mnist_express.run import Run
@@ -37,6 +39,7 @@ GALLERY = 24  # pictures in one gallery
 GALLERY_BYTES = 2_500_000  # of HTML in one set of galleries; the report has three sets
 CONFUSIONS = 2000  # rows of the table that can be searched
 SLICES = 25
+STYLES = 3  # the worst styles of writing, shown with their pictures
 
 
 class Gallery(NamedTuple):
@@ -71,6 +74,7 @@ def html_report(run: Run, against: Run | None = None) -> str:
         suspects=run.probabilities is not None and _suspects(run),
         slices=len(slices)
         and markup.table(slices.drop(columns=["group", "low", "high"]).head(SLICES)),
+        robustness="robustness" in run.tables and _robustness(run),
         slices_left_out=max(len(slices) - SLICES, 0),
     )
 
@@ -166,6 +170,18 @@ def _calibration(run: Run) -> dict[str, Any]:
     return {
         "verdict": confidence_verdict(run),
         "charts": [_svg(charts.reliability(reliability(run))), _svg(rejection)],
+    }
+
+
+def _robustness(run: Run) -> dict[str, Any]:
+    answers = run.tables["style_samples"]
+    styles = error_by_style(answers)
+    return {
+        "advice": advice(run.tables["robustness"], styles),
+        "styles": {
+            row.sentence: markup.style_tiles(answers, row.digit, row.style)
+            for row in styles.head(STYLES).itertuples()
+        },
     }
 
 

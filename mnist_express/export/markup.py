@@ -8,6 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from mnist_express.analysis.styles import style_pictures
 from mnist_express.export.formatting import cell_text, data_uri, heading, percent, short_number
 from mnist_express.export.glossary import TERMS
 from mnist_express.reading.result import Neighbor
@@ -70,6 +71,14 @@ def neighbor_tiles(neighbors: Sequence[Neighbor]) -> Markup:
     return tiles(
         tile(n.picture, str(n.label), "" if n.origin == "real" else n.origin) for n in neighbors
     )
+
+
+def style_tiles(answers: pd.DataFrame, digit: int, style: str) -> Markup:
+    """One style's rows of `style_samples`, each with the model's answer, the wrong ones first."""
+    own = answers[(answers.digit == digit) & (answers["style"] == style)]
+    own = own.sort_values("wrong", ascending=False, kind="stable")
+    captions = [f"→ {row.predicted}" if row.wrong else "right" for row in own.itertuples()]
+    return tiles(map(tile, style_pictures(own), captions))
 
 
 def probability_bars(shares: Mapping[str, float], truth: str | None = None) -> Markup:

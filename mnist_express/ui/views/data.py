@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from mnist_express.artifacts import Artifacts
 from mnist_express.data.datasets import open_files
 from mnist_express.data.files import Files, uploaded_files
 from mnist_express.data.predictions.columns import Columns, UnclearColumns
@@ -13,14 +14,16 @@ from mnist_express.errors import prefix_error
 from mnist_express.import_predictions import import_predictions
 from mnist_express.progress import Progress
 from mnist_express.recipe import parse, slug
+from mnist_express.recipe.options import SCALINGS
 from mnist_express.run import Run
+from mnist_express.runs.add_model import add_model
 from mnist_express.runs.evaluate import evaluate
 from mnist_express.ui.components import answer
 from mnist_express.ui.components.messages import plain, show_input_errors
 from mnist_express.ui.navigation import page_file
 from mnist_express.ui.state.access import is_owner
 from mnist_express.ui.state.jobs import Job
-from mnist_express.ui.state.runs import keep_run
+from mnist_express.ui.state.runs import keep_run, with_notice_queued
 from mnist_express.ui.state.samples import taught_model
 
 
@@ -53,7 +56,7 @@ def make_run(title: str, work: Callable[[Progress], Run], file_id: str = "") -> 
             except UnclearColumns as unclear:
                 st.session_state[f"headings_{file_id}"] = list(filter(None, unclear.headings))
                 st.rerun()
-        run = keep_run(run)
+        run = with_notice_queued(run) if run.kind == "add" else keep_run(run)  # add_model stores
         if not (problems := run.about.problems):
             st.switch_page(page_file("errors"), query_params={"run": run.name})
         lines = "".join(f"\n- {plain(problem)}" for problem in problems[:20])
@@ -63,7 +66,7 @@ def make_run(title: str, work: Callable[[Progress], Run], file_id: str = "") -> 
 
 st.title("Bring your own data or model", anchor=False)
 where = "stored with the other runs" if is_owner() else "kept in this browser tab only"
-st.caption(f"Either makes a run that the analysis pages can open. It is {where}.")
+st.caption(f"Each makes a run that the analysis pages can open. It is {where}.")
 left, right = st.columns(2, gap="medium", border=True)
 
 with left:
@@ -100,3 +103,24 @@ with right:
             import_predictions, upload.getvalue(), name, upload.name, None, columns=columns
         )
         make_run(upload.name, work, upload.file_id)
+
+
+if is_owner():  # a model file is a program of sorts, so never a visitor's
+    with st.container(border=True):
+        st.subheader("Add your own model", anchor=False)
+        st.caption(
+            "It is scored on MNIST's test set, and is then on Draw, Read, Robustness and Compare."
+        )
+        left, right = st.columns(2, gap="medium")
+        onnx_file = left.file_uploader("A classifier of 28×28 digits, as an ONNX file")
+        scaling = right.selectbox(
+            "The pixels that it expects",
+            list(SCALINGS),
+            index=None,
+            placeholder="Found by trying each",
+            help="Standardised means with MNIST's mean and standard deviation.",
+        )
+        if right.button("Add model", type="primary", disabled=not onnx_file) and onnx_file:
+            content, name = onnx_file.getvalue(), slug(Path(onnx_file.name).stem)
+            add = partial(add_model, content, name, Artifacts(), scaling=scaling, derived=True)
+            make_run(onnx_file.name, add)
