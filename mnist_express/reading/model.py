@@ -29,7 +29,7 @@ FINDER_WEIGHT = 0.8
 FAR = 2.1
 FAR_RATIO = 0.95
 NOVELTY_WEIGHT = 6.0  # logits against being a digit, for each unit of novelty
-TAUGHT = 0.8  # a mark this near to a taught sample is a digit, whatever it looks like
+TAUGHT = 0.8  # this near to a taught sample, a mark is a digit, and the finder's opinion is ignored
 
 
 class Model(Reader):
@@ -158,12 +158,13 @@ class Model(Reader):
     ) -> tuple[np.ndarray, np.ndarray]:
         assessment = self._assess_untaught(Z := self.embed(X))
         digits = assessment.probabilities
+        taught = self._to_lessons(Z).min(axis=1, initial=np.inf) < TAUGHT
         if self.name == "express":
             logits = MODEL_WEIGHT * np.log(digits) + FINDER_WEIGHT * np.log(finder_digits)
-            digits = floored(softmax(logits, axis=1))
+            digits = np.where(taught[:, None], digits, floored(softmax(logits, axis=1)))
             excess = np.clip(self._novelty(Z, assessment) - DOUBTFUL_NOVELTY, -0.25, 0.5)
             kinds[:, 0] /= np.exp(NOVELTY_WEIGHT * excess)
-        kinds[self._to_lessons(Z).min(axis=1, initial=np.inf) < TAUGHT, 1:] = FLOOR
+        kinds[taught, 1:] = FLOOR
         return self._adjusted(digits, Z, assessment), kinds
 
     def _classify_rows(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
