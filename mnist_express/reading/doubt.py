@@ -28,8 +28,8 @@ class Evidence(NamedTuple):
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.42, 1.69, -5.01, -2.17, -0.56, 0, 0)
-INTERCEPT = 1.0
+WEIGHTS = Evidence(-0.54, 0.81, -4.04, -2.63, -1.14, -0.1, -0.48)
+INTERCEPT = 0.22
 SURE_NUMBER = 0.8  # one that is less likely right is unsure; higher makes `ok` righter and rarer
 
 

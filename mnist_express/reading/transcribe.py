@@ -38,6 +38,7 @@ class Opinion(NamedTuple):
 
     digits: np.ndarray  # (10,): which digit, if it is one
     classes: np.ndarray  # the probability of each of the finder's CLASSES
+    taught: bool = False  # whether it looks like a sample that the user taught
 
 
 Opinions = dict[Character, Opinion]
@@ -77,7 +78,9 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
     text, confidences = spelled(group, opinions)
     # The model and the column may make a digit of a bracket, but never a sure one.
     overruled = [
-        symbol in DIGITS and mark.classes[: len(DIGITS)].sum() < SURE_KIND
+        symbol in DIGITS
+        and mark.classes[: len(DIGITS)].sum() < SURE_KIND
+        and not opinions[mark].taught
         for symbol, mark in zip(text, group, strict=True)
     ]
     statuses: list[Status] = [
