@@ -24,7 +24,13 @@ from mnist_express.publish import publish
 from mnist_express.run import Run
 from mnist_express.runs.catalog import Folder
 from mnist_express.runs.from_python import predictions_run
-from mnist_express.runs.user_estimator import DigitPredictor, holds_pictures, length_of, outputs_of
+from mnist_express.runs.user_estimator import (
+    DigitPredictor,
+    holds_pictures,
+    length_of,
+    outputs_of,
+    row_keys,
+)
 
 
 class ErrorReport:
@@ -86,7 +92,9 @@ class ErrorReport:
             embeddings=embeddings,
             metadata=metadata,
         )
-        report = cls(run)
+        report = cls(
+            replace(run, keys=row_keys(X)) if run.keys is None and run.ids is None else run
+        )
         if shows_X and run.pictures is not None:
             report._predictor = DigitPredictor(estimator, X, run.labels)
         return report

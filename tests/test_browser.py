@@ -356,7 +356,7 @@ def test_the_downloaded_report_stands_alone(page, url, folder, tmp_path):
     assert gallery.locator("img").first.evaluate("picture => picture.naturalWidth") == 50
     page.get_by_label("Find a class").fill("DOG")
     expect(page.locator(".searched table").first.locator("tr:visible")).to_have_count(2)
-    expect(page.locator("#calibration svg")).to_have_count(2)
+    expect(page.locator("#calibration svg")).to_be_visible()
     expect(page.locator("#slices")).to_contain_text(odd)
     expect(page.locator("#injected")).to_have_count(0)
 

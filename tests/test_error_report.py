@@ -70,6 +70,23 @@ def test_a_function_may_give_logits_or_their_softmax(output):
     assert scores.summary(run).cross_entropy[0] == pytest.approx(sk.log_loss(y, softmax(logits, 1)))
 
 
+def test_estimators_are_paired_on_the_same_samples_however_they_are_sorted_or_scaled():
+    X, y = load_iris(return_X_y=True)
+    for rows, scale in [(np.arange(150), 1), (np.random.default_rng(0).permutation(150), 2)]:
+        one, other = (
+            ErrorReport.from_estimator(RidgeClassifier().fit(own, y[rows]), own, y[rows])
+            for own in (X[rows], X[rows] * scale)
+        )
+        assert "not paired" not in repr(one.compare(other))
+
+
+def test_headings_name_the_classes_and_booleans_are_numbers():
+    table = pd.DataFrame({"b": [0.7, 0.9], "a": [0.3, 0.1]})
+    run = ErrorReport.from_predictions(["a", "b"], probabilities=table).run
+    assert run.named(run.y_pred).tolist() == ["b", "b"]
+    assert ErrorReport.from_predictions([0, 1], table.b > 0.8).run.matrix.trace() == 2
+
+
 def test_one_column_one_hot_truth_and_an_unseen_class():
     run = ErrorReport.from_predictions([[1, 0], [0, 1]], probabilities=[0.2, 0.3]).run
     np.testing.assert_allclose(run.probabilities, [[0.8, 0.2], [0.7, 0.3]])

@@ -57,6 +57,7 @@ def many_runs(trained, tmp_path_factory):
     rng, y = np.random.default_rng(0), np.arange(60) % 3
     more = {"pictures": rng.random((60, 9, 12, 3)), "metadata": {"site": y}}
     ErrorReport.from_predictions(y, None, rng.normal(size=(60, 3)), **more).save("photos", store)
+    ErrorReport.from_predictions(y, y * 0, embeddings=rng.random((60, 4))).save("texts", store)
     train(replace(PRESETS["pca"], classifier="mlp", epochs=3), "net", store)
     train(replace(PRESETS["pca"], families=3), "tree", store)
     for name in store.names():
@@ -88,7 +89,7 @@ def test_each_page_opens(stocked, page):
 
 
 @pytest.mark.parametrize(
-    "run", [*ODD_FILES, "net", "tree", "pets", "numbers", "folds", "grid", "photos"]
+    "run", [*ODD_FILES, "net", "tree", "pets", "numbers", "folds", "grid", "photos", "texts"]
 )
 def test_analyses_show_every_kind_of_run(many_runs, monkeypatch, run):
     monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(many_runs.root))

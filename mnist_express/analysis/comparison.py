@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mnist_express.analysis.confusions import SIGNIFICANCE, samples
+from mnist_express.analysis.pictures import has_pictures
 from mnist_express.analysis.repeats import binomial_tail, distinct_share
 from mnist_express.analysis.scores import per_class, summary
 from mnist_express.errors import InputError
@@ -45,7 +46,10 @@ def sample_keys(before: Run, after: Run) -> tuple[np.ndarray, np.ndarray] | None
         The baseline, and the run to compare with it.
     """
     if before.keys is not None and after.keys is not None:
-        return before.keys, after.keys
+        # Keys of features, unlike those of pictures, change with the preprocessing.
+        of_pictures = has_pictures(before) and has_pictures(after)
+        if of_pictures or np.isin(before.keys, after.keys).any():
+            return before.keys, after.keys
     if before.ids is None or after.ids is None:
         return None
     if all(np.array_equal(ids, np.arange(len(ids))) for ids in (before.ids, after.ids)):

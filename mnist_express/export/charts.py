@@ -2,7 +2,7 @@
 
 Each is written in Altair and returned as a Vega-Lite specification, whose "datasets" are
 DataFrames. Altair's schema validation takes longer than all the rest of a page, so the tests do
-it instead.
+it instead. Channels are given as objects, since Altair is slow to convert dicts and strings.
 """
 
 from collections.abc import Mapping, Sequence
@@ -29,7 +29,7 @@ unvalidated = debug_mode(False)  # as a decorator
 
 @unvalidated
 def recall_by_class(classes: pd.DataFrame) -> Spec:
-    y = _number("recall", form="%", zero=False, domainMax=1)
+    y = _y("recall", form="%", zero=False, domainMax=1)
     x = _category("label", angle=-45 if classes.label.str.len().max() > 3 else 0)
     dots = _chart("classes").mark_circle(size=130, opacity=1).encode(x=x, y=y)
     return _spec(dots, classes=classes[["label", "recall"]])
@@ -38,7 +38,7 @@ def recall_by_class(classes: pd.DataFrame) -> Spec:
 @unvalidated
 def slice_errors(slices: pd.DataFrame, title: str, highest: float) -> Spec:
     x = _category("slice", title, angle=-35)
-    y = _number("error_rate", form="%", domain=[0, highest])
+    y = _y("error_rate", form="%", domain=[0, highest])
     bars = _chart("slices").mark_bar(color=ORANGE).encode(x=x, y=y)
     return _spec(bars, height=240, slices=slices[["slice", "error_rate"]])
 
@@ -48,10 +48,10 @@ def curve(points: pd.DataFrame, x: str, y: str, chosen: pd.DataFrame | None = No
     """One rate against another over a threshold, with a dot on the `chosen` row."""
     # A good model's ROC curve hugs the axis, so its first percent gets room.
     scale = {"type": "sqrt"} if x == "false_positive_rate" else {}
-    axes = {"x": _number(x, form="%", **scale), "y": _number(y, form="%")}
+    axes = _x(x, form="%", **scale), _y(y, form="%")
     return _spec(
-        _chart("line").mark_line().encode(**axes, order="step:Q"),
-        _chart("dot").mark_circle(size=150, color=ORANGE, opacity=1).encode(**axes),
+        _chart("line").mark_line().encode(*axes, order=alt.Order("step:Q")),
+        _chart("dot").mark_circle(size=150, color=ORANGE, opacity=1).encode(*axes),
         line=_thinned(points[[x, y]]).assign(step=lambda d: np.arange(len(d))),
         dot=(points[:0] if chosen is None else chosen)[[x, y]],
     )
@@ -59,11 +59,11 @@ def curve(points: pd.DataFrame, x: str, y: str, chosen: pd.DataFrame | None = No
 
 @unvalidated
 def reliability(bins: pd.DataFrame) -> Spec:
-    axes = {"x": _number("confidence", form="%"), "y": _number("accuracy", form="%")}
+    axes = _x("confidence", form="%"), _y("accuracy", form="%")
     size = alt.Size("samples:Q", title="Samples", legend=None).scale(type="log", range=[25, 400])
     return _spec(
-        _chart("ideal").mark_line(color=GREY, strokeDash=[4, 4]).encode(**axes),
-        _chart("bins").mark_circle(opacity=0.85).encode(**axes, size=size),
+        _chart("ideal").mark_line(color=GREY, strokeDash=[4, 4]).encode(*axes),
+        _chart("bins").mark_circle(opacity=0.85).encode(*axes, size=size),
         ideal=pd.DataFrame({"confidence": [0, 1], "accuracy": [0, 1]}),
         bins=bins,
     )
@@ -79,25 +79,27 @@ def distance_histogram(distances: pd.DataFrame) -> Spec:
         for name, own in distances.groupby("data")
     )
     areas = _chart("shares").mark_area(opacity=0.5, interpolate="step")
-    x = _number("distance", "Distance to neighbours (about 1 for a usual digit)")
-    y = _number("share", form="%") | {"stack": None}
+    x = _x("distance", "Distance to neighbours (about 1 for a usual digit)")
+    y = _y("share", form="%").stack(None)
     return _spec(areas.encode(x=x, y=y, color=_series("data", "MNIST", "this run")), shares=shares)
 
 
 @unvalidated
 def feature_map(points: pd.DataFrame, drawn: pd.DataFrame | None) -> Spec:
     """Samples with their errors ringed. Dragging makes the selection "area"."""
-    axes = {"x": _number("x") | {"axis": None}, "y": _number("y") | {"axis": None}}
+    axes = _x("x").axis(None), _y("y").axis(None)
     as_text = points.true.str.len().max() <= 3
     has_legend = not as_text and points.true.nunique() <= len(CLASSES)
     legend = alt.Legend(title="True label", orient="top") if has_legend else None
     samples = _chart("points").encode(
-        **axes,
+        *axes,
         color=alt.Color("true:N", legend=legend).scale(range=CLASSES),
-        tooltip=[f"{field}:N" for field in ("image", "id", "true", "predicted") if field in points],
+        tooltip=[
+            alt.Tooltip(f"{c}:N") for c in ("image", "id", "true", "predicted") if c in points
+        ],
     )
     if as_text:
-        samples = samples.mark_text(fontSize=12, fontWeight="bold").encode(text="true:N")
+        samples = samples.mark_text(fontSize=12, fontWeight="bold").encode(text=alt.Text("true:N"))
     else:
         samples = samples.mark_circle(size=40, opacity=0.85)
     rings = _chart("errors").mark_point(size=230, color="#e0245e", strokeWidth=1.8, tooltip=None)
@@ -111,9 +113,9 @@ def feature_map(points: pd.DataFrame, drawn: pd.DataFrame | None) -> Spec:
         tooltip="Your drawing",
     )
     return _spec(
-        rings.encode(**axes),
+        rings.encode(*axes),
         samples.add_params(alt.selection_interval(name="area")),
-        diamond.encode(**axes),
+        diamond.encode(*axes),
         height=520,
         points=points,
         errors=points.loc[points.wrong, ["x", "y"]],
@@ -123,17 +125,17 @@ def feature_map(points: pd.DataFrame, drawn: pd.DataFrame | None) -> Spec:
 
 @unvalidated
 def explained_variance(variance: pd.DataFrame) -> Spec:
-    base, title = _chart("variance").encode(x=_number("component", form="d")), "Share of variance"
+    base, title = _chart("variance").encode(x=_x("component", form="d")), "Share of variance"
     return _spec(
-        base.mark_bar().encode(y=_number("share", title, "%")),
-        base.mark_line(color=ORANGE).encode(y=_number("cumulative", title, "%")),
+        base.mark_bar().encode(y=_y("share", title, "%")),
+        base.mark_line(color=ORANGE).encode(y=_y("cumulative", title, "%")),
         variance=variance,
     )
 
 
 @unvalidated
 def error_by_strength(results: pd.DataFrame, unit: str, ways: Sequence[str]) -> Spec:
-    x, y = _number("strength", unit.capitalize(), zero=False), _number("error_rate", form="%")
+    x, y = _x("strength", unit.capitalize(), zero=False), _y("error_rate", form="%")
     lines = _chart("results").mark_line(point=True).encode(x=x, y=y, color=_series("way", *ways))
     return _spec(lines, height=320, results=results[["strength", "error_rate", "way"]])
 
@@ -141,16 +143,15 @@ def error_by_strength(results: pd.DataFrame, unit: str, ways: Sequence[str]) -> 
 @unvalidated
 def sweep(points: pd.DataFrame) -> Spec:
     """Accuracy against time, for each row's `settings`."""
-    axes = {
-        "x": _number("ms_per_sample", "Prediction time, ms a sample"),
-        "y": _number("accuracy", form="%", zero=False),
-    }
+    axes = _x("ms_per_sample", "Prediction time, ms a sample"), _y("accuracy", form="%", zero=False)
     dots = points[["ms_per_sample", "accuracy", "settings"]]
     colour = _series("role", "others", "winner")
     names = _chart("named").mark_text(dx=-10, align="right", color=GREY)
     return _spec(
-        _chart("dots").mark_circle(size=110).encode(**axes, color=colour, detail="settings:N"),
-        names.encode(**axes, text="settings:N"),
+        _chart("dots")
+        .mark_circle(size=110)
+        .encode(*axes, color=colour, detail=alt.Detail("settings:N")),
+        names.encode(*axes, text=alt.Text("settings:N")),
         height=340,
         dots=dots.assign(role=np.where(points.winner, "winner", "others")),
         named=dots[points.winner | (len(points) <= 8)],
@@ -159,7 +160,7 @@ def sweep(points: pd.DataFrame) -> Spec:
 
 @unvalidated
 def fold_accuracies(accuracies: Sequence[float]) -> Spec:
-    x, y = _category("fold", "Fold"), _number("accuracy", form="%", zero=False)
+    x, y = _category("fold", "Fold"), _y("accuracy", form="%", zero=False)
     folds = pd.DataFrame({"fold": range(1, len(accuracies) + 1), "accuracy": accuracies})
     return _spec(_chart("folds").mark_circle(size=90).encode(x=x, y=y), height=180, folds=folds)
 
@@ -169,7 +170,7 @@ def learning_curves(curves: pd.DataFrame, metric: str, best_epoch: int | None) -
     """A network's "loss" or "accuracy" on the training and the validation part."""
     parts = {f"train_{metric}": "training", f"validation_{metric}": "validation"}
     title, form = ("Cross-entropy", "") if metric == "loss" else ("Accuracy", "%")
-    x, y = _number("epoch", form="d"), _number("value", title, form, zero=False)
+    x, y = _x("epoch", form="d"), _y("value", title, form, zero=False)
     colour = _series("part", *parts.values())
     return _spec(
         _chart("curves").mark_line(point=True).encode(x=x, y=y, color=colour),
@@ -185,13 +186,13 @@ def dendrogram(tree: Mapping[str, Any], families: Sequence[Sequence[int]]) -> Sp
     branches = pd.DataFrame({"x": np.ravel(tree["icoord"]), "y": np.ravel(tree["dcoord"])})
     leaves = pd.DataFrame({"digit": tree["ivl"]}).assign(x=lambda d: 5 + 10 * d.index, y=0)
     leaves["family"] = leaves.digit.map({d: " ".join(map(str, f)) for f in families for d in f})
-    axes = {"x": _number("x") | {"axis": None}, "y": _number("y") | {"axis": None}}
+    axes = _x("x").axis(None), _y("y").axis(None)
     lines = _chart("branches").mark_line(color=GREY, tooltip=False)
     labels = _chart("leaves").mark_text(dy=16, fontSize=20, fontWeight="bold")
     colour = alt.Color("family:N", legend=None).scale(range=CLASSES)
     return _spec(
-        lines.encode(**axes, detail="branch:N", order="step:Q"),
-        labels.encode(**axes, text="digit:N", color=colour),
+        lines.encode(*axes, detail=alt.Detail("branch:N"), order=alt.Order("step:Q")),
+        labels.encode(*axes, text=alt.Text("digit:N"), color=colour),
         branches=branches.assign(step=branches.index, branch=branches.index // 4),
         leaves=leaves,
     )
@@ -212,10 +213,18 @@ def _spec(*layers: alt.Chart, height: int = 260, **datasets: pd.DataFrame) -> Sp
 
 
 def _number(field: str, title: str | None = None, form: str = "", **scale: Any) -> Spec:
-    """A quantitative channel. `form` is a d3 format, such as "%"."""
+    """The arguments of a quantitative `alt.X` or `alt.Y`. `form` is a d3 format, such as "%"."""
     axis = {"format": ".2~%" if form == "%" else form, "tickCount": 6} if form else {}
     channel = {"field": field, "type": "quantitative", "title": title or heading(field)}
     return channel | {"axis": axis, "scale": scale}
+
+
+def _x(*arguments: Any, **scale: Any) -> alt.X:
+    return alt.X(**_number(*arguments, **scale))
+
+
+def _y(*arguments: Any, **scale: Any) -> alt.Y:
+    return alt.Y(**_number(*arguments, **scale))
 
 
 def _category(field: str, title: str | None = None, angle: int = 0) -> alt.X:

@@ -54,6 +54,6 @@ TERMS = {
     "Digit error rate": "Digits to insert, delete or change, over the number of true digits.",
     "What it saw": "The digit cropped, given MNIST's pen width and centred in 28×28 pixels.",
     "Nearest neighbours": "The training samples most like this one, nearest first, with labels.",
-    "Probabilities": "Calibrated, so that answers given at 90% are right about 90% of the time.",
+    "Probabilities": "Where they are calibrated, as ours are, 90% of answers at 90% are right.",
     "Probabilities and truth": "Filled bars are the answer; the outline is the one-hot truth.",
 }

@@ -15,7 +15,7 @@ from mnist_express.analysis.comparison import (
     pairing,
     side_by_side,
 )
-from mnist_express.analysis.confidence import confidence_verdict, reliability, risk_coverage
+from mnist_express.analysis.confidence import confidence_verdict, reliability
 from mnist_express.analysis.confusions import confusions, matrix_cells, most_confused, samples
 from mnist_express.analysis.label_issues import suspect_labels
 from mnist_express.analysis.pictures import has_pictures, shown_pictures
@@ -161,16 +161,11 @@ def _weakest_roc(run: Run) -> dict[str, Any] | None:
     if (weak := weakest(run, 1)).empty or weak.support.iloc[0] == len(run):
         return None
     curve = threshold_curve(run, label := weak.label.iloc[0])
-    axes = [("false_positive_rate", "recall"), ("recall", "precision")]
-    return {"label": label, "charts": [_svg(charts.curve(curve, x, y)) for x, y in axes]}
+    return {"label": label, "chart": _svg(charts.curve(curve, "false_positive_rate", "recall"))}
 
 
 def _calibration(run: Run) -> dict[str, Any]:
-    rejection = charts.curve(risk_coverage(run), "share_kept", "error_rate")
-    return {
-        "verdict": confidence_verdict(run),
-        "charts": [_svg(charts.reliability(reliability(run))), _svg(rejection)],
-    }
+    return {"verdict": confidence_verdict(run), "chart": _svg(charts.reliability(reliability(run)))}
 
 
 def _robustness(run: Run) -> dict[str, Any]:
@@ -188,5 +183,5 @@ def _robustness(run: Run) -> dict[str, Any]:
 def _svg(chart: charts.Spec) -> Markup:
     datasets = {name: records(table) for name, table in chart["datasets"].items()}
     config = {"aria": False, "font": "sans-serif", "view": {"stroke": None}}
-    spec = chart | {"datasets": datasets, "width": 440, "background": None, "config": config}
+    spec = chart | {"datasets": datasets, "width": 520, "background": None, "config": config}
     return Markup(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))

@@ -12,7 +12,7 @@ from PIL import Image
 from mnist_express.about import About
 from mnist_express.analysis.report import counted
 from mnist_express.data.predictions import objects
-from mnist_express.data.predictions.pictures import with_arrays, with_files
+from mnist_express.data.predictions.pictures import as_batch, with_arrays, with_files
 from mnist_express.data.predictions.probabilities import check_probability_columns
 from mnist_express.errors import InputError
 from mnist_express.run import Label, Run
@@ -32,6 +32,8 @@ def predictions_run(
 ) -> Run:
     """The run of the arguments of `ErrorReport.from_predictions`."""
     true, true_labels = objects.read_labels(y_true, "y_true")
+    if labels is None and isinstance(scores, pd.DataFrame):
+        labels = objects.heading_labels(scores, true_labels)
     rows, are_probabilities, notes = len(true), False, list[str]()
     if scores is not None:
         scores, are_probabilities, notes = objects.read_scores(scores, rows, logits=logits)
@@ -40,6 +42,7 @@ def predictions_run(
     codes, predicted_labels = (
         (None, []) if y_pred is None else objects.read_labels(y_pred, "y_pred", rows)
     )
+    true_labels, predicted_labels = objects.unify_booleans(true_labels, predicted_labels)
     columns = None if scores is None else scores.shape[1]
     labels, index = objects.match_labels(true_labels, predicted_labels, labels, columns)
 
@@ -100,8 +103,7 @@ def _with_pictures(run: Run, pictures: Any) -> Run:
 def _source(picture: Any) -> Any:
     if isinstance(picture, str | os.PathLike):
         return Path(picture)
-    return (
-        picture
-        if isinstance(picture, bytes | Image.Image)
-        else objects.as_array(picture, "a picture")
-    )
+    if isinstance(picture, bytes | Image.Image):
+        return picture
+    array = objects.as_array(picture, "a picture")
+    return as_batch(array[None])[0] if array.ndim == 3 else array  # with the channels last

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -42,6 +43,11 @@ def length_of(X: Any) -> int:
         return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
+def row_keys(X: Any) -> np.ndarray:
+    """A key for each row, by which two estimators' runs on the same `X` are paired."""
+    return np.arange(length_of(X), dtype=np.uint64) + int(joblib.hash(X)[:15], 16)
+
+
 def holds_pictures(X: Any) -> bool:
     """Whether `X` is a batch of pictures, as far as its shape tells."""
     shape = tuple(getattr(X, "shape", ()))[1:]
@@ -77,8 +83,11 @@ class DigitPredictor:
 def _classifier_scores(classifier: Any, X: Any) -> np.ndarray | None:
     if hasattr(classifier, "predict_proba"):
         return classifier.predict_proba(X)
-    last_step = classifier[-1] if hasattr(classifier, "steps") else classifier
-    by_pairs = getattr(last_step, "decision_function_shape", "") == "ovo"  # no column a class
+    settings = classifier.get_params() if isinstance(classifier, BaseEstimator) else {}
+    by_pairs = any(  # then an SVC has a column for each pair of classes
+        name.endswith("decision_function_shape") and value == "ovo"
+        for name, value in settings.items()
+    )
     if hasattr(classifier, "decision_function") and not by_pairs:
         return classifier.decision_function(X)
     return None

@@ -93,6 +93,20 @@ def read_labels(values: Any, name: str, rows: int | None = None) -> tuple[np.nda
     return codes, labels
 
 
+def heading_labels(scores: pd.DataFrame, true: list[Label]) -> list[Label] | None:
+    """The headings of a table of scores, if they are the labels."""
+    headings = [_label(str(heading), "probabilities") for heading in scores.columns]
+    return headings if len(headings) > 1 and set(true) <= set(headings) else None
+
+
+def unify_booleans(true: list[Label], predicted: list[Label]) -> tuple[list[Label], list[Label]]:
+    """False and True as 0 and 1 where the other list has those, as after `scores > 0.5`."""
+    numbers: dict[Label, Label] = {"False": 0, "True": 1, 0: 0, 1: 1}
+    if (seen := {*true, *predicted}) <= numbers.keys() and seen & {0, 1}:
+        return [numbers[label] for label in true], [numbers[label] for label in predicted]
+    return true, predicted
+
+
 def match_labels(
     true: list[Label], predicted: list[Label], given: Any, columns: int | None
 ) -> tuple[list[Label], dict[Label, int]]:

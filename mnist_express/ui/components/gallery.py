@@ -18,7 +18,7 @@ from mnist_express.recipe import slug
 from mnist_express.run import Run
 from mnist_express.ui.components.clickable import clickable
 from mnist_express.ui.components.messages import show_input_errors
-from mnist_express.ui.components.tables import table
+from mnist_express.ui.components.tables import TABLE_ROWS, table
 from mnist_express.ui.state.models import own_model
 from mnist_express.ui.state.results import analysed
 
@@ -35,6 +35,8 @@ def gallery(
         return
     if not has_pictures(run):
         table(samples, key, rows=10)
+        if run.embeddings is not None:
+            _list_neighbors(run, samples["sample"].head(TABLE_ROWS).tolist(), key)
         with show_input_errors(st.info):
             run.pictures_of(0)
         return
@@ -72,6 +74,17 @@ def gallery(
         if pages > 1:
             st.pagination(pages, key=f"page_{identity}", max_visible_pages=5, width=260)
     _show_sample(run, chosen)
+
+
+def _list_neighbors(run: Run, rows: list[int], key: str) -> None:
+    """The nearest samples by embedding, for a run without pictures to click on."""
+    sample = st.selectbox(
+        "The nearest neighbours of sample",
+        rows,
+        format_func=lambda row: str(run.ids_of(row)),
+        key=f"neighbors_of_{key}",
+    )
+    table(analysed(nearest_samples, run, sample), f"{key}-neighbours")
 
 
 def _show_sample(run: Run, sample: int) -> None:
