@@ -155,7 +155,7 @@ class Model(Reader):
 
     def _classify_marks(
         self, X: np.ndarray, finder_digits: np.ndarray, kinds: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         assessment = self._assess_untaught(Z := self.embed(X))
         digits = assessment.probabilities
         taught = self._to_lessons(Z).min(axis=1, initial=np.inf) < TAUGHT
@@ -165,7 +165,7 @@ class Model(Reader):
             excess = np.clip(self._novelty(Z, assessment) - DOUBTFUL_NOVELTY, -0.25, 0.5)
             kinds[:, 0] /= np.exp(NOVELTY_WEIGHT * excess)
         kinds[taught, 1:] = FLOOR
-        return self._adjusted(digits, Z, assessment), kinds
+        return self._adjusted(digits, Z, assessment), kinds, taught
 
     def _classify_rows(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         assessment = self.assess(Z := self.embed(X))

@@ -70,10 +70,10 @@ class Reader(ABC):
         X = np.array([character.canonical for character in characters])
         finder_digits = classes[:, : len(DIGITS)]
         kinds = np.c_[finder_digits.sum(axis=1), classes[:, len(DIGITS) :]]
-        digits, kinds = self._classify_marks(X, finder_digits, kinds)
+        digits, kinds, taught = self._classify_marks(X, finder_digits, kinds)
         kinds /= kinds.sum(axis=1, keepdims=True)
         classes = np.c_[digits * kinds[:, :1], kinds[:, 1:]]
-        return dict(zip(characters, map(Opinion, digits, classes), strict=True))
+        return dict(zip(characters, map(Opinion, digits, classes, taught.tolist()), strict=True))
 
     def read_canonical(self, X: np.ndarray) -> list[Reading]:
         """A reading for each of the canonical digits `(n, 784)`, without the finder."""
@@ -114,9 +114,12 @@ class Reader(ABC):
 
     def _classify_marks(
         self, X: np.ndarray, finder_digits: np.ndarray, kinds: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Probabilities of the digits, and `kinds`: the odds of digit, each sign, and other."""
-        return self._probabilities(X), kinds
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the digits' probabilities, `kinds`, and which marks look like a taught sample.
+
+        `kinds` are the finder's odds of a digit, of each sign, and of anything else.
+        """
+        return self._probabilities(X), kinds, np.zeros(len(X), bool)
 
     def _classify_rows(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities of the digits, and each row's novelty: how unlike any digit it is."""
