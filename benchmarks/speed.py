@@ -29,7 +29,7 @@ from mnist_express.data.datasets import load_dataset, mnist
 from mnist_express.data.synthesis.examples import example_pictures, photographed, written
 from mnist_express.import_predictions import import_predictions
 from mnist_express.publish import publish
-from mnist_express.recipe import PRESETS, with_texts
+from mnist_express.recipe import PRESETS, parse_settings
 from mnist_express.samples import stored_samples
 from mnist_express.sweep import score_grid
 from tests.driver import COMMAND
@@ -188,7 +188,7 @@ def analysing(folder):
 
 def validating(folder):
     recipe, grid = (
-        with_texts(PRESETS["textbook"], size="10000"),
+        parse_settings(PRESETS["textbook"], size="10000"),
         {"k": [1, 3, 5, 7, 9], "pca": [20, 50, 80]},
     )
     data, found = load_dataset("mnist", 10_000), {}

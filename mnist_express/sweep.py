@@ -21,7 +21,7 @@ from mnist_express.errors import InputError
 from mnist_express.estimators.knn import NeighborClassifier
 from mnist_express.fitting import build_pipeline, check_fits
 from mnist_express.progress import Progress, part_of, silent
-from mnist_express.recipe import SETTINGS, Recipe, as_text
+from mnist_express.recipe import SETTINGS, Recipe, format_setting
 from mnist_express.run import Run
 from mnist_express.train import train
 from mnist_express.validation import make_folds, run_jobs, workers
@@ -108,7 +108,7 @@ def score_grid(
     rows = []
     for point in recipes:
         accuracy, seconds = np.array([result[point] for result in results if point in result]).T
-        settings = {name: as_text(getattr(point, name)) for name in grid}
+        settings = {name: format_setting(getattr(point, name)) for name in grid}
         scores = {"accuracy": accuracy.mean(), "spread": accuracy.std()}
         rows.append(settings | scores | {"ms_per_sample": 1000 * seconds.sum() / len(data.y)})
     return pd.DataFrame(rows)

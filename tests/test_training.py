@@ -20,8 +20,8 @@ from mnist_express.recipe import (
     Recipe,
     command,
     grid_from,
+    parse_settings,
     run_name,
-    with_texts,
 )
 from mnist_express.train import train
 from tests.drawings import drawn, folder_of
@@ -66,7 +66,7 @@ def test_the_same_recipe_gives_the_same_predictions():
 
 
 def test_changed_settings_make_the_name_and_the_command(cli, store):
-    recipe = with_texts(PRESETS["pca"], k="5", pca="OFF", rare="3, 8")
+    recipe = parse_settings(PRESETS["pca"], k="5", pca="OFF", rare="3, 8")
     assert run_name("pca", recipe) == "pca-rare-3+8-nopca-k5"
     cli(*command("train", "pca", recipe).split()[1:])
     assert Recipe(**store.report("pca-rare-3+8-nopca-k5")["recipe"]) == recipe
@@ -92,7 +92,7 @@ def test_a_list_of_values_is_read_as_typed(typed):
 )
 def test_impossible_recipes_are_refused(store, settings, cause):
     with pytest.raises(InputError, match=cause):
-        train(with_texts(PRESETS["plain"], **settings), "never")
+        train(parse_settings(PRESETS["plain"], **settings), "never")
     assert not store.has("never")
 
 
@@ -106,7 +106,7 @@ def test_impossible_recipes_are_refused(store, settings, cause):
     ],
 )
 def test_other_recipes_learn_and_read(settings):
-    assert train(with_texts(PRESETS["pca"], **settings), "other").wrong.mean() < 0.1
+    assert train(parse_settings(PRESETS["pca"], **settings), "other").wrong.mean() < 0.1
     assert load_model("other").read(drawn("0")).digits[0].probabilities.sum() == pytest.approx(1)
 
 

@@ -18,9 +18,9 @@ from mnist_express.recipe import (
     Scheme,
     choices,
     grid_from,
+    parse_settings,
     run_name,
     slug,
-    with_texts,
 )
 from mnist_express.recipe import preset as preset_recipe
 
@@ -342,7 +342,7 @@ def _given(settings: dict[str, str | None]) -> dict[str, str]:
 
 def _recipe(preset: str, settings: dict[str, str | None]) -> Recipe:
     with wrong_call():
-        return with_texts(preset_recipe(preset), **_given(settings))
+        return parse_settings(preset_recipe(preset), **_given(settings))
 
 
 def _store(folder: Path | None, name: str | None = None) -> "Artifacts":

@@ -1,8 +1,8 @@
 """A recipe says how to build a model. All of this package is quick to import, for `--help`."""
 
-from mnist_express.recipe.naming import as_text, command, run_name, slug
+from mnist_express.recipe.naming import command, format_setting, run_name, slug
 from mnist_express.recipe.options import AUGMENTATIONS, SCALINGS, SCHEMES, Scheme
-from mnist_express.recipe.parsing import grid_from, listed, parse, with_texts
+from mnist_express.recipe.parsing import grid_from, listed, parse, parse_settings
 from mnist_express.recipe.presets import PRESETS, preset
 from mnist_express.recipe.schema import BUILT_IN_DATA, FEATURE_COUNTS, SETTINGS, Recipe, choices
 
@@ -16,14 +16,14 @@ __all__ = [
     "SETTINGS",
     "Recipe",
     "Scheme",
-    "as_text",
     "choices",
     "command",
+    "format_setting",
     "grid_from",
     "listed",
     "parse",
+    "parse_settings",
     "preset",
     "run_name",
     "slug",
-    "with_texts",
 ]

@@ -9,7 +9,8 @@ from mnist_express.recipe.presets import preset
 from mnist_express.recipe.schema import Recipe
 
 
-def as_text(value: Any) -> str:
+def format_setting(value: Any) -> str:
+    """A setting's value as it is typed on the command line; the inverse of `parse`."""
     text = ",".join(map(str, value)) if isinstance(value, tuple | list) else value
     return "off" if text in (None, "") else str(text)
 
@@ -26,7 +27,7 @@ def run_name(preset_name: str, recipe: Recipe) -> str:
             words.append(f"no{name}")
         else:
             gap = "" if isinstance(value, int) else "-"
-            words.append(name.replace("_", "") + gap + as_text(value).replace(",", "+"))
+            words.append(name.replace("_", "") + gap + format_setting(value).replace(",", "+"))
     return "-".join(words)
 
 
@@ -39,5 +40,5 @@ def command(verb: str, preset_name: str, recipe: Recipe) -> str:
     """The command line that builds a recipe."""
     words = ["mnist-express", verb, "--preset", preset_name]
     for name, value in recipe.changes_from(preset(preset_name)).items():
-        words += [f"--{name.replace('_', '-')}", as_text(value)]
+        words += [f"--{name.replace('_', '-')}", format_setting(value)]
     return shlex.join(words)

@@ -9,8 +9,8 @@ from mnist_express.errors import InputError
 from mnist_express.recipe.schema import BUILT_IN_DATA, SETTINGS, Recipe
 
 
-def with_texts(recipe: Recipe, **texts: str) -> Recipe:
-    """A copy with settings given as on the command line, such as `k="3"` and `pca="off"`."""
+def parse_settings(recipe: Recipe, **texts: str) -> Recipe:
+    """A copy of `recipe` with settings parsed from text, such as `k="3"` and `pca="off"`."""
     return replace(recipe, **{name: parse(name, text) for name, text in texts.items()})
 
 
@@ -29,7 +29,7 @@ def parse(name: str, text: str) -> Any:
 
 
 def listed(text: str) -> list[str]:
-    """The items of a list as people type it: `1,3,5`, `1 3 5` or `1; 3; 5`."""
+    """Split a typed list into its items: `1,3,5`, `1 3 5` or `1; 3; 5`."""
     if re.search(r"\d[\s,]0\d", text):
         raise InputError(f"{text!r} is no list of values. Write a large number as in 10000.")
     return re.findall(r"[^\s,;]+", text)
@@ -44,7 +44,9 @@ def grid_from(recipe: Recipe, texts: dict[str, str]) -> tuple[Recipe, dict[str, 
         and not isinstance(SETTINGS[name].default, tuple)
         and ("," in text or len(listed(text)) > 1)
     }
-    recipe = with_texts(recipe, **{name: text for name, text in texts.items() if name not in lists})
+    recipe = parse_settings(
+        recipe, **{name: text for name, text in texts.items() if name not in lists}
+    )
     for name, values in lists.items():
         for value in values:
             replace(recipe, **{name: value})  # raises if the value is not allowed

@@ -18,7 +18,9 @@ from mnist_express.run import Run, digit_run
 from mnist_express.runs.labelled_readings import read_labelled_cells, read_labelled_numbers
 from mnist_express.runs.picture_run import picture_run
 
-SAME_PICTURE = 0.3  # a scored digit this near to a taught one is taken to be that one
+# A scored digit this near to a taught one is taken for its duplicate. The unit is a held-out
+# digit's median distance to the training set.
+SAME_PICTURE = 0.3
 ROWS_AT_ONCE = 10_000
 CELL_NOTE = "Each cell of a table counts as one picture. Cells of words are not scored."
 
@@ -26,9 +28,10 @@ CELL_NOTE = "Each cell of a table counts as one picture. Cells of words are not 
 def evaluate(
     files: Files, model: Reader, name: str, title: str, progress: Progress = silent
 ) -> Run:
-    """Score labelled pictures, or digits in arrays or tables. Of two parts, the test part counts.
+    """Score labelled pictures, or digits in arrays or tables.
 
-    Taught samples count, unless one of them is among the scored pictures.
+    Of data with a training and a test part, only the test part is scored. The model uses its
+    taught samples, unless one of them is in the scored data, which would leak its label.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""From real samples to all that a model is fitted on: rarer, balanced, augmented, synthetic."""
+"""Builds a training set: real and synthetic samples, resampled by class, and augmented copies."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class TrainingSet(NamedTuple):
     X: np.ndarray
     y: np.ndarray
     groups: np.ndarray  # the row of the real sample that each came from, or SYNTHETIC
-    origins: np.ndarray  # places in ORIGINS
+    origins: np.ndarray  # indices into ORIGINS: real, synthetic or augmented
 
 
 def synthetic_for(recipe: Recipe, progress: Progress = silent) -> Digits:
@@ -26,7 +26,10 @@ def synthetic_for(recipe: Recipe, progress: Progress = silent) -> Digits:
 
 
 def chosen_rows(recipe: Recipe, y: np.ndarray, synthetic_y: np.ndarray) -> np.ndarray:
-    """Rows of the real samples followed by the synthetic ones, after rarity and resampling."""
+    """Indices into the real labels followed by the synthetic ones.
+
+    The digits in `recipe.rare` are subsampled, and then all are resampled by `recipe.balance`.
+    """
     rng, labels = np.random.default_rng(recipe.seed), np.r_[y, synthetic_y]
     by_digit = {digit: rng.permutation(np.flatnonzero(labels == digit)) for digit in np.unique(y)}
     for digit in by_digit.keys() & set(recipe.rare):
@@ -45,7 +48,7 @@ def training_set(
     synthetic: Digits | None = None,
     progress: Progress = silent,
 ) -> TrainingSet:
-    """Build from real samples. `synthetic` saves writing the same digits again for each fold."""
+    """Build from real samples. Pass `synthetic` digits to reuse them, as across folds."""
     extra_X, extra_y = synthetic or synthetic_for(recipe, part_of(progress, 0, 0.8))
     rows = chosen_rows(recipe, y, extra_y)
     real, extra = rows[rows < len(y)], rows[rows >= len(y)] - len(y)
