@@ -228,7 +228,7 @@ def _y(*arguments: Any, **scale: Any) -> alt.Y:
 
 
 def _category(field: str, title: str | None = None, angle: int = 0) -> alt.X:
-    return alt.X(f"{field}:N", title=title, sort=None).axis(labelAngle=angle)
+    return alt.X(f"{field}:N", title=title, sort=None).axis(labelAngle=angle, labelOverlap=False)
 
 
 def _series(field: str, *names: str) -> alt.Color:

@@ -38,9 +38,9 @@ def labelled(name: str, value: str) -> Markup:
     return macros("parts").labelled(name, value)
 
 
-def image(pixels: np.ndarray, kind: str, description: str = "", form: str = "png") -> Markup:
+def image(pixels: np.ndarray, kind: str, description: str = "", file_format: str = "png") -> Markup:
     """A picture in the style `mx-<kind>`."""
-    return macros("parts").image(data_uri(pixels, form), kind, description)
+    return macros("parts").image(data_uri(pixels, file_format), kind, description)
 
 
 def tile(
@@ -99,15 +99,15 @@ def table(frame: pd.DataFrame) -> Markup:
 
 
 def matrix(
-    cells: pd.DataFrame, column: str, form: str = "", chosen: tuple[str, str] | None = None
+    cells: pd.DataFrame, column: str, number_format: str = "", chosen: tuple[str, str] | None = None
 ) -> Markup:
     """A button for each of `matrix_cells`, whose value is the cell's index.
 
-    It shows `column` in the `short_number` format `form`. Errors are shaded on a scale of their
-    own, since they would be invisible on the diagonal's.
+    It shows `column` as `short_number` writes it. Errors are shaded on a scale of their own,
+    since they would be invisible on the diagonal's.
     """
     errors = cells[column].where(cells.true != cells.predicted, 0).fillna(0)
-    texts = [short_number(value, form) for value in cells[column].astype(float)]
+    texts = [short_number(value, number_format) for value in cells[column].astype(float)]
     rows: dict[str, list[Any]] = {}
     for cell in cells.assign(text=texts, shade=errors / (errors.abs().max() or 1)).itertuples():
         rows.setdefault(cell.true, []).append(cell)

@@ -7,7 +7,7 @@ from mnist_express.analysis.confusions import most_confused
 from mnist_express.export import markup
 from mnist_express.ui.components.clickable import clickable
 
-MOST_CLASSES = 20
+SHOWN_CLASSES = 20  # more would not fit beside the gallery
 
 
 def chosen_cell(labels: list[str]) -> tuple[str, str] | None:
@@ -16,22 +16,22 @@ def chosen_cell(labels: list[str]) -> tuple[str, str] | None:
 
 
 def show_matrix(
-    cells: pd.DataFrame, column: str, form: str, chosen: tuple[str, str] | None
+    cells: pd.DataFrame, column: str, number_format: str, chosen: tuple[str, str] | None
 ) -> None:
-    """Show a column of `matrix_cells`, in the format that `markup.matrix` takes."""
+    """Show a column of `matrix_cells`, as counts (""), signed counts ("+") or percentages ("%")."""
     shown = cells
-    if len(cells) > MOST_CLASSES**2:
-        about = f"These are the {MOST_CLASSES} most confused classes. The download has all."
+    if len(cells) > SHOWN_CLASSES**2:
+        about = f"Showing the {SHOWN_CLASSES} most confused"
         search = st.text_input("Find a class", placeholder=about, key="class_search").strip()
         ranked_by = "change" if "change" in cells else "count"
-        if (shown := most_confused(cells, MOST_CLASSES, search, ranked_by)).empty:
+        if (shown := most_confused(cells, SHOWN_CLASSES, search, ranked_by)).empty:
             st.caption("No class has that in its name.")
             return
 
     def choose(value: str) -> None:
         cell = cells.loc[int(value), ["true", "predicted"]].to_dict()
         others = {key: text for key, text in st.query_params.items() if key not in cell}
-        runs = {"run": st.session_state.last_run} | others
-        st.query_params.from_dict(runs | ({} if tuple(cell.values()) == chosen else cell))
+        parameters = {"run": st.session_state.last_run} | others
+        st.query_params.from_dict(parameters | ({} if tuple(cell.values()) == chosen else cell))
 
-    clickable(markup.matrix(shown, column, form, chosen), "matrix", choose)
+    clickable(markup.matrix(shown, column, number_format, chosen), "matrix", choose)

@@ -17,7 +17,7 @@ _models: dict[Path, tuple[int, Reader]] = {}  # by report file, with that file's
 
 def get_model(name: str = "express") -> Reader:
     """A stored model without lessons, trained or rebuilt if need be, and shared by all tabs."""
-    check_visible(name)  # its neighbours are its training data
+    check_visible(name)  # a private model's neighbours would reveal its training pictures
     store = Artifacts()
     report = store.path(name, "report")
 
@@ -45,7 +45,7 @@ def model_names(for_pictures: bool) -> list[str]:
     """The models on offer. `for_pictures` leaves out those trained on the 8×8 digits."""
     names = ["express"]
     for name, report in visible_reports()[0].items():
-        low_resolution = report["data_hash"] == "digits"
+        low_resolution = report["data_hash"] == "digits"  # the name of scikit-learn's 8×8 data set
         if report["kind"] in KINDS_WITH_A_MODEL and not (for_pictures and low_resolution):
             names.append(name)
     return list(dict.fromkeys(names))

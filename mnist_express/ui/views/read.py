@@ -72,7 +72,8 @@ def download_tables(label: str, name: str, write: Callable[[list[Sheet]], bytes]
 def show_steps(opened: Opened) -> None:
     steps = {"1. The picture": thumbnail(opened.picture.pixels, 440), "2. Its ink": opened.ink}
     blocks = [
-        markup.block(name, markup.image(own, "step", form="jpeg")) for name, own in steps.items()
+        markup.block(name, markup.image(own, "step", file_format="jpeg"))
+        for name, own in steps.items()
     ]
     tiles = markup.tiles(markup.tile(d.picture, d.character) for d in opened.reading.digits[:100])
     st.html(markup.row(*blocks, markup.block("3. Each character in 28×28", tiles)))
