@@ -65,16 +65,18 @@ def pages_of(source: Source) -> list[Callable[[], Picture]]:
     if isinstance(content, Image.Image):
         return [partial(_picture, partial(_upright, content))]
     with as_input_error("cannot be opened"), _binary(content) as file:
-        is_pdf = b"%PDF-" in file.read(16)
-    if is_pdf:
+        start = file.read(16)
+    if b"%PDF-" in start:
         from mnist_express.reading.pictures import (
             pdf,  # most files are no PDF, and need not wait for PDFium
         )
 
         pages = _counted(range(pdf.page_count(content)))
         return [partial(_picture, partial(pdf.render, content, page)) for page in pages]
-    with _opened(content) as image:
-        frames = _tiff_pages(image) if image.format == "TIFF" else [0]
+    frames = [0]
+    if start.startswith((b"II", b"MM")):  # a TIFF file starts with its byte order
+        with _opened(content) as image:
+            frames = _tiff_pages(image)
     return [partial(_picture, partial(_frame, content, frame)) for frame in _counted(frames)]
 
 
