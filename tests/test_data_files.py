@@ -16,7 +16,7 @@ from mnist_express import InputError
 from mnist_express.data.arrays import array_parts
 from mnist_express.data.datasets import holds_arrays, load_dataset, open_files
 from mnist_express.data.files import uploaded_files
-from mnist_express.data.folders import labelled_pictures
+from mnist_express.data.folders import labelled_pictures, picture_parts
 from mnist_express.data.formats import detection
 from mnist_express.preprocessing import to_digits
 from mnist_express.runs.evaluate import evaluate
@@ -297,3 +297,73 @@ def test_archives_that_unpack_to_too_much_are_refused(monkeypatch):
     ]:
         with pytest.raises(InputError, match="over the limit"):
             array_parts(uploaded_files({name: content}))
+
+
+def test_a_submission_keeps_the_ids_and_replaces_only_a_submission(cli, stocked, digits, tmp_path):
+    frame = pd.DataFrame(digits[0][:2]).add_prefix("pixel")
+    data, out = tmp_path / "a.csv", tmp_path / "out.csv"
+    for text, rows in [
+        (frame.assign(id=["a,b", "c"]).to_csv(), '"a,b",7\nc,2\n'),
+        (frame.assign(id=[0, 1]).to_csv(), "0,7\n1,2\n"),
+        (frame.to_csv(), "1,7\n2,2\n"),
+    ]:
+        data.write_text(text)
+        cli("predict", data, "--submission", out)
+        assert out.read_text() == "ImageId,Label\n" + rows
+    own = frame.assign(ImageId=[5, 6], Label=[7, 2]).set_index(["ImageId", "Label"]).to_csv()
+    for path, text in [
+        (data, own),
+        (out, "ImageId,Label,Comment\n1,7,mine\n"),
+        (out, "ImageId,Label\n1,7 or 1\n"),
+    ]:
+        path.write_text(text)
+        cli("predict", data, "--submission", path, status=1)
+        assert path.read_text() == text
+
+
+@pytest.mark.parametrize("truth", ["ground_truth", "true", "gt", "y_true"])
+@pytest.mark.parametrize("other", ["y_pred", "predicted_labels", "yhat", "y"])
+def test_predictions_are_not_the_labels(digits, truth, other):
+    X, y = digits[0][:9], digits[1][:9]
+    assert np.array_equal(read(X=X, **{other: y * 0, truth: y}).y, y)
+    assert other == "y" or read(scans=X, **{other: y}).y is None
+
+
+def test_tables_of_pictures_and_of_labels_are_aligned(digits):
+    X, y = pd.DataFrame(digits[0][:20]), pd.Series(digits[1][:20])
+
+    def labels(X, y, notes=None, **options):
+        files = {"X.csv": X.to_csv(**options).encode(), "y.csv": y.to_csv(**options).encode()}
+        return array_parts(uploaded_files(files), notes)[0].y.tolist()
+
+    assert labels(X, y[::-1], notes := []) == y.tolist() and "joined" in notes[0]
+    assert labels(X[5:][::-1], y) == y[5:][::-1].tolist()
+    assert labels(X, y.set_axis(range(50, 70)), notes := []) == y.tolist() and "by row" in notes[0]
+    assert labels(X, y, notes := [], index=False) == y.tolist() and "header" in notes[0]
+    with pytest.raises(InputError, match="lacks the id 1"):
+        labels(X[1:-1], y[2:])
+
+
+def labels_in(names, listing=None):
+    files = dict.fromkeys(names, bytes) | ({"labels.csv": listing.encode} if listing else {})
+    (part,) = picture_parts(files, notes := [])
+    return [label for _, label in labelled_pictures(part, [])], len(notes)
+
+
+def test_floats_and_padded_folders_are_digits():
+    assert labels_in(["00/a.png", "03/a.png", "09/a.png"]) == (["0", "3", "9"], 1)
+    assert labels_in(["00/a.png", "03/a.png", "12/a.png"]) == (["00", "03", "12"], 0)
+    names, listing = ["a.png", "b.png"], "path,label\na.png,7.0\nb.png,"
+    assert labels_in(names, listing + "10.0") == (["7", "10"], 1)
+    assert labels_in(names, listing + "2.5") == (["7.0", "2.5"], 0)
+
+
+@pytest.mark.parametrize("start", ["", "/home/ann/set/images/", "C:\\set\\images\\", "../images/"])
+def test_listed_paths_are_matched_by_their_endings(start):
+    listing = f"path,label\n{start}b.png,2\n{start}a.png,1\n{start}gone.png,3\n"
+    assert labels_in(["images/a.png", "images/b.png"], listing) == (["1", "2"], 1)
+
+
+def test_a_path_that_fits_twice_is_not_matched():
+    assert labels_in(["x/a.png", "y/a.png"], "path,label\na.png,1\n") == ([], 0)
+    assert labels_in(["a.png"], "path,label\n/x/a.png,1\n/y/a.png,2\n") == ([], 0)

@@ -13,10 +13,11 @@ import numpy as np
 
 from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.cli.terminal import complain, printable
-from mnist_express.data.arrays import array_parts
+from mnist_express.data.arrays import array_parts, part_to_predict
 from mnist_express.data.datasets import holds_arrays, open_files
 from mnist_express.data.files import local_files, walk
 from mnist_express.data.formats.spreadsheet import as_text_cell
+from mnist_express.data.formats.submission import as_submission, is_submission
 from mnist_express.errors import InputError, as_input_error, prefix_error
 from mnist_express.progress import Progress
 from mnist_express.reading.batch import PageRead, read_all_pages
@@ -86,18 +87,20 @@ def write_tables(
 def write_submission(data: Path, model: Reader, out: Path, progress: Progress) -> int:
     """Write Kaggle's ImageId,Label file for a file of pictures. Returns its number of rows."""
     with as_input_error(f"{out} cannot be opened"):
-        if out.is_file() and not b"ImageId,Label".startswith(out.read_bytes()[:13]):
+        if out.is_file() and not is_submission(out.read_bytes()):
             raise InputError(f"{out} exists and is no submission file. Choose another name.")
     with prefix_error(data):
-        X = _rows(data)
-    lines = ["ImageId,Label"]
-    for start in range(0, len(X), ROWS_AT_ONCE):
-        progress("Predicting", start / len(X))
-        digits = model.predict(X[start : start + ROWS_AT_ONCE])
-        lines += [f"{row},{digit}" for row, digit in enumerate(digits, start + 1)]
+        part = part_to_predict(open_files(data), notes := list[str]())
+    for note in notes:
+        complain(f"{data}: {note}")
+    rows, digits = len(part.X), list[int]()
+    for start in range(0, rows, ROWS_AT_ONCE):
+        progress("Predicting", start / rows)
+        digits.extend(model.predict(part.X[start : start + ROWS_AT_ONCE]))
+    ids = range(1, rows + 1) if part.ids is None or part.counted else part.ids
     with as_input_error(f"{out} cannot be written"):
-        write_whole(out, "\n".join([*lines, ""]).encode())
-    return len(X)
+        write_whole(out, as_submission(ids, digits))
+    return rows
 
 
 def _pages(paths: list[Path], model: Reader) -> Iterator[tuple[float, Page]]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from mnist_express.data.formats.detection import (
     is_picture_name,
     wrong_format,
 )
-from mnist_express.data.naming import role_of, set_of, train_and_test
+from mnist_express.data.naming import is_predictions, is_truth, role_of, set_of, train_and_test
 from mnist_express.data.pixels import (
     SMALLEST_SIDE,
     canonical_digits,
@@ -30,6 +30,9 @@ from mnist_express.data.pixels import (
 )
 from mnist_express.errors import InputError, as_input_error, prefix_error
 from mnist_express.preprocessing import SIDE, as_numbers
+
+if TYPE_CHECKING:
+    from mnist_express.data.formats.pixel_table import Rows
 
 MAX_ARRAY_FILES = 30  # a folder with more files is one of pictures
 QMNIST_COLUMNS = 8  # the label, and seven about the writer
@@ -42,6 +45,7 @@ class Part(NamedTuple):
     y: np.ndarray | None = None
     ids: np.ndarray | None = None  # the user's own, where a table has them
     name: str = ""
+    counted: bool = False  # whether the ids only count the rows, as pandas' default index does
 
 
 @dataclass
@@ -50,6 +54,7 @@ class _Found:
 
     pictures: dict[str, Part] = field(default_factory=dict)
     others: dict[str, np.ndarray] = field(default_factory=dict)
+    label_rows: dict[str, "Rows"] = field(default_factory=dict)  # of the others that are tables
     passed_over: dict[str, InputError] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -58,6 +63,8 @@ class _Found:
         role = role_of(name) or ("pictures" if large else "labels")
         if array.ndim > 2 or (array.ndim == 2 and role == "pictures"):
             self.pictures[name] = Part(array, name=name)
+        elif is_predictions(name):
+            self.passed_over[name] = InputError("predictions are no true labels")
         else:
             self.others[name] = array
 
@@ -91,6 +98,13 @@ def array_parts(files: Files, notes: list[str] | None = None) -> list[Part]:
     if notes is not None:
         notes += dict.fromkeys(found.notes)
     return parts
+
+
+def part_to_predict(files: Files, notes: list[str]) -> Part:
+    """The test part of a data set, or its only one."""
+    if not (parts := array_parts(files, notes)):
+        raise InputError("expected a CSV, NPZ or IDX file with a picture in each row")
+    return parts[-1]
 
 
 def labelled_parts(parts: list[Part], notes: list[str]) -> list[Part]:
@@ -141,12 +155,13 @@ def _read_table(name: str, content: bytes, found: _Found) -> None:
     from mnist_express.data.formats.table import NoTable
 
     try:
-        found.pictures[name] = Part(*read_pixel_table(content, found.notes), name)
+        X, y, rows = read_pixel_table(content, found.notes)
+        found.pictures[name] = Part(X, y, rows.ids, name, rows.counted)
     except NoTable as error:
         found.passed_over[name] = error
         if role_of(name) == "labels":
             try:
-                found.others[name] = read_label_table(content)
+                found.others[name], found.label_rows[name] = read_label_table(content)
                 del found.passed_over[name]
             except InputError as flaw:  # the table may be a list of pictures or of class names
                 found.passed_over[name] = flaw
@@ -170,8 +185,8 @@ def _paired(found: _Found) -> dict[str, Part]:
     for name, part in found.pictures.items():
         if any(_is_copy(part, other) for other in parts.values()):
             continue
-        if part.y is None:
-            part = part._replace(y=_labels_for(name, part.X, found))
+        if part.y is None and (source := _labels_for(name, part.X, found)) is not None:
+            part = part._replace(y=_aligned(source, part, found))
         if part.y is None and part.X.ndim == 2 and is_square(part.X.shape[1] - 1):
             column = label_column(as_numbers(part.X), found.notes)
             part = part._replace(X=np.delete(part.X, column, axis=1), y=part.X[:, column])
@@ -185,23 +200,55 @@ def _is_copy(part: Part, other: Part) -> bool:
     return alike and np.array_equal(part.X.ravel(), other.X.ravel())
 
 
-def _labels_for(name: str, X: np.ndarray, found: _Found) -> np.ndarray | None:
+def _labels_for(name: str, X: np.ndarray, found: _Found) -> str | None:
+    """The name of the labels for some pictures."""
     folder = PurePosixPath(name).parent
     labels = [n for n in found.others if role_of(n) == "labels" or "idx" in n.lower()]
     alike = [n for n in labels if set_of(n) == set_of(name)]
     beside = [n for n in alike if PurePosixPath(n).parent == folder]
     if beside or alike:
-        return found.others[(beside or alike)[0]]
+        best, *rest = sorted(beside or alike, key=is_truth, reverse=True)
+        if rest := [n for n in rest if not np.array_equal(found.others[n], found.others[best])]:
+            found.notes.append(f"The labels are from {best}, not from {', '.join(rest)[:300]}.")
+        return best
     for other, flaw in found.passed_over.items():
         if role_of(other) == "labels" and set_of(other) == set_of(name):
             raise InputError(f"{other}: {flaw}")
     fitting = [
-        array
+        n
         for n, array in found.others.items()
         if array.shape[:1] == X.shape[:1] and set_of(n)[0] == set_of(name)[0]
     ]
     rivals = [part for part in found.pictures.values() if len(part.X) == len(X)]
-    return fitting[0] if len(fitting) == len(rivals) == 1 else None
+    if not len(fitting) == len(rivals) == 1:
+        return None
+    found.notes.append(f"The labels are from {fitting[0]}.")
+    return fitting[0]
+
+
+def _aligned(name: str, part: Part, found: _Found) -> np.ndarray:
+    """The labels in the order of the pictures: by id where both have ids, and otherwise by row."""
+    y, rows = found.others[name], found.label_rows.get(name)
+    if rows is None:
+        return y
+    if not rows.has_header and len(y) == len(part.X) + 1 and y[0] == 0 and rows.ids is None:
+        found.notes.append(f"The first 0 in {name} was taken for the header that pandas writes.")
+        return y[1:]
+    if rows.ids is None or part.ids is None or np.array_equal(rows.ids, part.ids):
+        return y
+    by_id = dict(zip(map(str, rows.ids), y, strict=True))
+    missing = next((own for own in map(str, part.ids) if own not in by_id), None)
+    if missing is None and len(by_id) == len(y):
+        found.notes.append(f"{part.name} and {name} were joined on their ids.")
+        return np.array([by_id[own] for own in map(str, part.ids)])
+    if part.counted or rows.counted:  # one of the two has lost its index
+        found.notes.append(f"{part.name} and {name} have different ids, and were paired by row.")
+        return y
+    cause = "repeats an id" if missing is None else f"lacks the id {missing[:40]}"
+    raise InputError(
+        f"{name} {cause}, so it cannot be joined to {part.name}. Give both the same ids, or save "
+        "them without ids to pair them by row"
+    )
 
 
 def _canonical(part: Part, notes: list[str]) -> Part:

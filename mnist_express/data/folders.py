@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from mnist_express.data.files import Files
@@ -12,6 +14,7 @@ from mnist_express.errors import InputError, prefix_error
 from mnist_express.reading.finder.network import SIGNS
 
 BLANK = "blank"  # the subfolder of pictures with nothing written, whose label is ""
+FEWEST_PADDED = 3  # fewer folders such as 07 may well be numbers with a leading zero
 
 _FOLDER_LABEL = re.compile(r"[0-9 ]*[0-9](_[0-9 ]+)*")
 _LISTED_LABEL = re.compile(rf"[0-9_{re.escape(SIGNS)}]*")
@@ -21,7 +24,19 @@ _LABEL_NAMES = ("label", "text", "digit", "number", "y_true", "class", "target")
 
 
 def picture_parts(files: Files, notes: list[str]) -> list[Files]:
-    """The files of the folders train and test or, without such folders, all files."""
+    """The files of the folders train and test or, without such folders, all files.
+
+    Whatever is assumed about them and their labels goes to `notes`.
+    """
+    parts, assumed = _parts(files, notes), list[str]()
+    for part in parts:
+        with suppress(InputError):  # it is raised where the labels are needed
+            labelled_pictures(part, [], assumed)
+    notes += dict.fromkeys(assumed)
+    return parts
+
+
+def _parts(files: Files, notes: list[str]) -> list[Files]:
     pictures = [name.split("/") for name in files if is_picture_name(name)]
     depth = 0
     while len(folders := {parts[depth] for parts in pictures if len(parts) > depth + 1}) == 1:
@@ -41,21 +56,35 @@ def picture_parts(files: Files, notes: list[str]) -> list[Files]:
     return list(parts.values())
 
 
-def labelled_pictures(files: Files, problems: list[str]) -> Iterator[tuple[str, str]]:
+def labelled_pictures(
+    files: Files, problems: list[str], notes: list[str] | None = None
+) -> Iterable[tuple[str, str]]:
     """Each picture's name and label, from labels.csv or else from its subfolder.
 
     In a label, "_" ends a line. Pictures without a label go to `problems`.
     """
+    notes = [] if notes is None else notes
     if listing := _label_list(files):
-        yield from _listed(files, listing, problems)
-        return
-    depth = _wrapper_depth(files)
+        return _listed(files, listing, problems, notes).items()
+    depth, labels = _wrapper_depth(files), dict[str, str]()
     _check_layout(files, depth)
     for name in files:
         if (label := _label(name, depth)) is not None:
-            yield name, label
+            labels[name] = label
         elif is_picture_name(name):
             problems.append(f"{name}: not in a subfolder that is named by its digits")
+    if _are_padded_digits(set(labels.values()) - {""}):
+        notes.append(
+            "Folders such as 07 were taken for single digits. If the pictures show the zeros too, "
+            "list them in a labels.csv (path,label)."
+        )
+        return [(name, label[-1:]) for name, label in labels.items()]
+    return labels.items()
+
+
+def _are_padded_digits(labels: set[str]) -> bool:
+    one_width = len(labels) >= FEWEST_PADDED and len(set(map(len, labels))) == 1
+    return one_width and all(re.fullmatch(r"0+\d", label) for label in labels)
 
 
 def _label_list(files: Files, deepest: int | None = None) -> str | None:
@@ -72,22 +101,50 @@ def _label_list(files: Files, deepest: int | None = None) -> str | None:
     return top[0]
 
 
-def _listed(files: Files, listing: str, problems: list[str]) -> Iterator[tuple[str, str]]:
+def _listed(files: Files, listing: str, problems: list[str], notes: list[str]) -> dict[str, str]:
     with prefix_error(listing):
-        labels = _read_list(files[listing]())
-    folder = listing[: listing.rfind("/") + 1]
-    for name in files:
-        path = _path_key(name.removeprefix(folder))
-        if path in labels:
-            yield name, labels.pop(path)
+        listed = _read_list(files[listing](), notes)
+    folder, labels = listing[: listing.rfind("/") + 1], dict[str, str]()
+    paths = {name: _path_key(name.removeprefix(folder)) for name in files}
+    present = set(paths.values())
+    entries = _matched_by_ending(listed.keys() - present, present - listed.keys())
+    if entries:
+        notes.append(f"The paths in {listing} were matched to the pictures by their endings.")
+    for name, path in paths.items():
+        if (entry := entries.get(path, path)) in listed:
+            labels[name] = listed.pop(entry)
         elif is_picture_name(name) and path.lower().startswith(f"{BLANK}/"):
-            yield name, ""
+            labels[name] = ""
         elif is_picture_name(name):
             problems.append(f"{name}: not in {listing}")
-    problems += [f"{path}: in {listing}, but there is no such file" for path in labels]
+    problems += [f"{path}: in {listing}, but there is no such file, or several" for path in listed]
+    return labels
 
 
-def _read_list(content: bytes) -> dict[str, str]:
+def _matched_by_ending(entries: set[str], paths: set[str]) -> dict[str, str]:
+    """The entry of each path, where one ends in the other and neither has a second match.
+
+    Only names are compared, so an entry never leads to a file outside the folder.
+    """
+    longer = defaultdict(list)
+    for path in paths:
+        for ending in _endings(path):
+            longer[ending].append(path)
+    pairs = [
+        (path, entry)
+        for entry in entries
+        for path in [ending for ending in _endings(entry) if ending in paths][:1] or longer[entry]
+    ]
+    uses = Counter(name for pair in pairs for name in pair)
+    return {path: entry for path, entry in pairs if uses[path] == uses[entry] == 1}
+
+
+def _endings(path: str) -> list[str]:
+    """a/b/c ends in b/c and in c."""
+    return [path[slash.end() :] for slash in re.finditer("/", path)]
+
+
+def _read_list(content: bytes, notes: list[str]) -> dict[str, str]:
     from mnist_express.data.formats.table import Table  # pandas and Arrow are slow to import
 
     table = Table(
@@ -103,6 +160,12 @@ def _read_list(content: bytes) -> dict[str, str]:
     (path_rows, paths), (label_rows, texts) = table.texts(path), table.texts(label, required=False)
     if not any(texts):  # only some labels may be empty, which means a blank picture
         raise InputError(f"the column {table.headings[label]} is empty")
+    if all(re.fullmatch(r"-?(0|[1-9]\d*)[.,]0", text) for text in texts if text):
+        texts = [text[:-2] for text in texts]
+        notes.append(
+            "Labels such as 7.0 were taken for whole numbers. If the pictures show the .0 too, "
+            "write '7.0."
+        )
     labels = [_listed_label(text) for text in texts]
     for place, text in enumerate(labels):
         if not _LISTED_LABEL.fullmatch(text):

@@ -18,7 +18,9 @@ _ROLES: dict[Role, str] = {
     "labels": r"y|labels?|lbls?|targets?",
     "pictures": r"x|images?|imgs?|pictures|pixels|features|inputs|data",
 }
-_FILLERS = r"true|idx\d?|u?byte|int|gz|np[yz]|csv|tsv|txt|xlsx|parquet"
+_TRUTH = r"true|(ground)?truths?|gt|actuals?|gold"
+_PREDICTIONS = r"y?(preds?|predict(ed|ions?)?|hat|prob(a|s|as|abilit(y|ies))?)|logits|guess(es)?"
+_FILLERS = r"ground|idx\d?|u?byte|int|gz|np[yz]|csv|tsv|txt|xlsx|parquet"
 
 
 def split_of(name: str) -> str:
@@ -28,14 +30,26 @@ def split_of(name: str) -> str:
 
 
 def role_of(name: str) -> Role | None:
-    words = _words(PurePosixPath(name).name)
-    return next((r for r in _ROLES if any(re.fullmatch(_ROLES[r], w) for w in words)), None)
+    """Predictions have no role, even where they are named like labels, as y_pred is."""
+    if _says(name, _ROLES["labels"]) and not is_predictions(name):
+        return "labels"
+    if _says(name, _ROLES["pictures"]) and not _says(name, _ROLES["labels"]):
+        return "pictures"
+    return "labels" if is_truth(name) and not is_predictions(name) else None
+
+
+def is_truth(name: str) -> bool:
+    return _says(name, _TRUTH)
+
+
+def is_predictions(name: str) -> bool:
+    return _says(name, _PREDICTIONS)
 
 
 def set_of(name: str) -> tuple[str, ...]:
     """What pictures and their labels have in common: X_train.npy goes with y_train.npy."""
     words = _words(PurePosixPath(name).name)
-    other = "|".join([*_ROLES.values(), *_SPLITS.values(), _FILLERS])
+    other = "|".join([*_ROLES.values(), *_SPLITS.values(), _TRUTH, _FILLERS])
     return split_of(name), *(word for word in words if not re.fullmatch(other, word))
 
 
@@ -54,6 +68,10 @@ def train_and_test(names: Iterable[str]) -> list[str]:
             "training and one for testing. Name the one to use"
         )
     return train + test
+
+
+def _says(name: str, pattern: str) -> bool:
+    return any(re.fullmatch(pattern, word) for word in _words(PurePosixPath(name).name))
 
 
 def _words(name: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A table with a picture in each row, or with the labels of such a table."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,20 +9,39 @@ from mnist_express.data.formats.table import ID_NAME, INDEX_NAME, Table
 from mnist_express.data.pixels import SMALLEST_SIDE, is_square, label_column
 from mnist_express.errors import InputError
 
-LABEL_NAMES = ("label", "labels", "y", "class", "target", "digit", "y_true", "category", "number")
+TRUTH_NAMES = ("y_true", "ground_truth", "truth", "true_label")
+LABEL_NAMES = (
+    *TRUTH_NAMES,
+    "label",
+    "labels",
+    "y",
+    "class",
+    "target",
+    "digit",
+    "category",
+    "number",
+)
+
+
+class Rows(NamedTuple):
+    """What a table says about its rows."""
+
+    ids: np.ndarray | None
+    counted: bool  # whether the ids are pandas' default index, which only counts the rows
+    has_header: bool
 
 
 def read_pixel_table(
     content: bytes, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-    """The pixels, and the labels and ids if there are any. A header is not needed."""
+) -> tuple[np.ndarray, np.ndarray | None, Rows]:
+    """The pixels, and the labels if there are any. A header is not needed."""
     table = Table(
         content,
         lambda cells: sum(map(bool, cells)) >= SMALLEST_SIDE**2,
         "a label and 784 pixels in each row (label,pixel0,…)",
         lambda name: bool(ID_NAME.fullmatch(name)),
     )
-    columns, ids = _without_ids(table)
+    columns, rows = _without_ids(table)
     label = next((c for c in map(table.find, LABEL_NAMES) if c is not None), None)
     pixels = [c for c in columns if c != label]
     if table.has_header:
@@ -41,20 +61,20 @@ def read_pixel_table(
         label = pixels.pop(label_column(ends, notes))
     if not is_square(len(pixels)):
         raise InputError(f"expected 784 columns of pixels, found {len(pixels)}")
-    return _pixels(table, pixels), None if label is None else _labels(table, label), ids
+    return _pixels(table, pixels), None if label is None else _labels(table, label), rows
 
 
-def read_label_table(content: bytes) -> np.ndarray:
+def read_label_table(content: bytes) -> tuple[np.ndarray, Rows]:
     """The labels in a table that has no other column but, perhaps, an index."""
     table = Table(content, any, "a column of labels")
-    columns, _ = _without_ids(table)
+    columns, rows = _without_ids(table)
     if len(columns) != 1:
         raise InputError(f"expected one column of labels, found {len(columns)}")
-    return _labels(table, columns[0])
+    return _labels(table, columns[0]), rows
 
 
-def _without_ids(table: Table) -> tuple[list[int], np.ndarray | None]:
-    """The columns that hold data, and the values of the id column."""
+def _without_ids(table: Table) -> tuple[list[int], Rows]:
+    """The columns that hold data, and the ids in the others."""
     columns = [c for c in range(len(table.names)) if not table.is_empty(c)]
     if table.has_header:
         ids = [
@@ -64,7 +84,11 @@ def _without_ids(table: Table) -> tuple[list[int], np.ndarray | None]:
         first = table.numbers(columns[0])
         counts = len(first) > 10 and len(columns) > 1 and (np.diff(first) == 1).all()
         ids = columns[:1] if counts or is_square(len(columns) - 2) else []
-    return [c for c in columns if c not in ids], table.ids(ids[0]) if ids else None
+    if not ids:
+        return columns, Rows(None, False, table.has_header)
+    values, is_index = table.ids(ids[0]), bool(INDEX_NAME.fullmatch(table.names[ids[0]]))
+    counted = is_index and np.array_equal(values, np.arange(len(table)))
+    return [c for c in columns if c not in ids], Rows(values, counted, table.has_header)
 
 
 def _pixels(table: Table, columns: list[int]) -> np.ndarray:
