@@ -15,6 +15,7 @@ from mnist_express import InputError
 from mnist_express.analysis import comparison, scores
 from mnist_express.analysis.export import table_csv
 from mnist_express.analysis.label_issues import suspect_labels
+from mnist_express.data.predictions.objects import read_scores
 from mnist_express.import_predictions import Columns, import_predictions
 from tests.drawings import drawn
 
@@ -223,3 +224,72 @@ def test_paths_are_opened_only_for_a_local_file(model, tmp_path):
     assert (model.predict(local.pictures_of(0)), len(local)) == (4, 2)
     assert "gone.png" in local.about.problems[0]
     assert imported(f"y_true,y_pred,path\n4,9,{tmp_path / 'a.png'}\n").pictures is None
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels", "said"),
+    [
+        ("CO,Co\nCo,CO\nNi,Ni\n", ["CO", "Co", "Ni"], "kept apart: CO/Co"),
+        ("US,us\nus,us\n" * 3, ["US", "us"], "kept apart"),
+        ("Pb,Pb\n" * 90 + "PB,PB\n" * 2, ["PB", "Pb"], "kept apart"),
+        ("cat,cat\n" * 5 + "Cat,Cat\n", ["cat"], "taken for one: Cat/cat"),
+        ("Cat,cat\nDog,dog\n" * 5, ["cat", "dog"], "taken for one"),
+    ],
+    ids=range(5),
+)
+def test_case_is_kept_where_it_is_meant(rows, labels, said):
+    run = imported("y_true,y_pred\n" + rows)
+    assert run.labels == labels and said in run.about.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "no", "yes"),
+    [
+        *((header, -1, 1) for header in ["p_-1,p_1", "p_-1,x", "p-1,x", "-1,1", "x,y_score"]),
+        *((header, 0, 1) for header in ["p-0,p-1", "x,y_prob", "x,probability", "class_0,class_1"]),
+        *((header, "a", "b") for header in ["a_prob,b_prob", "score_a,score_b", "p - a,p - b"]),
+        ("False,True", False, True),
+        ("x,y_pred_proba", False, True),
+        ("fake,real", "fake", "real"),
+    ],
+)
+def test_headings_of_probabilities(header, no, yes):
+    run = imported(f"label,prediction,{header}\n{no},{yes},0.25,0.75\n{no},{no},1,0\n")
+    assert run.wrong.tolist() == [True, False]
+    assert run.probabilities.tolist() == [[0.25, 0.75], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y_prob\n0,0,0.9\n1,1,0.8",
+        "y_score\n0,0,-2\n1,1,3",
+        "probability\ncat,cat,0.1\ndog,dog,0.8",
+        "class_0,class_1\n0,1,1,0\n1,1,0,1",
+    ],
+)
+def test_doubtful_probabilities_are_named_and_not_read(text):
+    run = imported("y_true,y_pred," + text)
+    assert run.probabilities is None and "Not read as probabilities" in run.about.notes[0]
+
+
+def test_the_user_names_a_lone_probability():
+    run = imported("y_true,y_pred,risk\n0,0,0.25\n1,1,1\n", probabilities="risk")
+    assert run.probabilities[:, 1].tolist() == [0.25, 1] and "risk" in run.about.notes[0]
+    with pytest.raises(InputError, match="after its label, as in p_a"):
+        imported("y_true,y_pred,risk\na,a,0.25\nb,b,1\n", probabilities="risk")
+
+
+def test_the_tolerance_grows_with_the_rounding():
+    frame = pd.DataFrame([[0.6] + [0.4 / 99] * 99]).add_prefix("p_").assign(y_true=0, y_pred=0)
+    assert imported(frame.round(2).to_csv()).probabilities.sum() == 0.6
+    for wrong in (frame.assign(p_0=0.5), frame.round(2).assign(p_1=0.6)):
+        with pytest.raises(InputError, match="sum to"):
+            imported(wrong.to_csv())
+    rounded, tiny = frame.round(2).filter(like="p_"), np.full((1, 100), -50.0)
+    assert [read_scores(own, 1, logits=False)[1] for own in (rounded, tiny)] == [True, False]
+
+
+@pytest.mark.parametrize("row", ["Average,Average", "Average,Good"])
+def test_a_rare_class_is_no_footer(row):
+    assert "Average" in imported(f"y_true,y_pred\nGood,Good\nBad,Bad\n{row}\n").labels

@@ -54,6 +54,7 @@ class Table:
         form, content = identified(content)
         if form not in TABLES:
             raise wrong_format(form, "a CSV, XLSX or Parquet file")
+        self.notes: list[str] = []  # what its readers assumed about its cells and columns
         self._source: Delimited | None = None
         self._unit = "line" if form == Format.TEXT else "row"
         if form == Format.PARQUET:

@@ -19,6 +19,7 @@ _NAMES = {
     ],
     "predicted": ["y_pred", rf"(y_?|label_|class_)?({_PREDICTED})({_OF})?|prediction_label"],
 }
+_SAMPLE_ROWS = 100  # enough to tell probabilities from labels
 _HOW_TO_NAME = "Name them: --true COLUMN --predicted COLUMN"
 
 
@@ -60,7 +61,12 @@ def read_table(content: bytes, columns: Columns) -> tuple[Table, int, int]:
         if not error.headings:
             raise
         raise UnclearColumns(str(error), error.headings) from None
-    true, predicted = (_only_match(table, role, own) for role, own in patterns.items())
+    predicted = _only_match(table, "predicted", patterns["predicted"], table.names)
+    names = [name for name in table.names if re.fullmatch("|".join(patterns["true"]), name)]
+    if len(names) > 1:  # a class may be called true or real, and head its probabilities
+        classes = set(map(column_name, table.texts(predicted, required=False)[1]))
+        names = [name for name in names if not _holds_scores(table, name, classes)] or names
+    true = _only_match(table, "true", patterns["true"], names)
     if true == predicted:
         raise UnclearColumns("the true and the predicted labels need a column each", table.headings)
     return table, true, predicted
@@ -86,8 +92,17 @@ def _matches(patterns: list[str], names: list[str]) -> list[str]:
     return next(filter(None, found), [])
 
 
-def _only_match(table: Table, role: str, patterns: list[str]) -> int:
-    names = list(dict.fromkeys(_matches(patterns, table.names)))
+def _holds_scores(table: Table, name: str, classes: set[str]) -> bool:
+    """Whether a column has only numbers, and a class for its name or fractions that are none."""
+    cells = set(table.last_rows(table.names.index(name), _SAMPLE_ROWS))
+    if name == "y_true" or not all(re.fullmatch(r"\d[\d.,eE+-]* ?%?", cell) for cell in cells):
+        return False
+    fractions = {cell for cell in cells if re.match(r"0[.,]0*[1-9]", cell)}
+    return name in classes or (bool(fractions) and fractions.isdisjoint(classes))
+
+
+def _only_match(table: Table, role: str, patterns: list[str], candidates: list[str]) -> int:
+    names = list(dict.fromkeys(_matches(patterns, candidates)))
     if len(names) > 1:
         cause = f"the {role} labels could be in {' or '.join(names)}"
         raise UnclearColumns(cause, table.headings)

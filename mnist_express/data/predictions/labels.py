@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from mnist_express.run import Label
 MAX_CLASSES = 1000
 MAX_LABEL_LENGTH = 100
 FOOTER_ROWS = 5  # how far from the end a row may be a footer
+STRAY_SHARE = 0.1  # a spelling that is rarer than this, beside the usual one, is a slip
 FEWEST_TO_SHARE = 4  # with fewer rows, predictions may share no label with the truth by chance
 
 # One value as PyTorch, TensorFlow and NumPy print it: tensor(7), np.int64(7), [7], b'cat'; or as a
@@ -40,7 +42,7 @@ def read_labels(
     table: Table, true: int, predicted: int
 ) -> tuple[LabelColumn, LabelColumn, Callable[[str], Label]]:
     """Both columns, checked, and the function that gives the label which a text spells."""
-    _refuse_summary(table, {0, true})
+    _refuse_summary(table, true, predicted)
     truths, answers = LabelColumn(*table.texts(true)), LabelColumn(*table.texts(predicted))
     if max(len(truths.texts), len(answers.texts)) > 4 * MAX_CLASSES:
         raise InputError(
@@ -48,7 +50,7 @@ def read_labels(
         )
     if max(map(len, truths.texts + answers.texts)) > MAX_LABEL_LENGTH:
         raise InputError(f"a label is over the limit of {MAX_LABEL_LENGTH} characters")
-    label_of = _label_reader(truths.texts, answers.texts)
+    label_of = _label_reader([truths, answers], table.notes)
     known, given = (set(map(label_of, column.texts)) for column in (truths, answers))
     numeric = sum(isinstance(label, int) for label in known | given) >= 2
     _refuse_second_header(table, {true: truths, predicted: answers})
@@ -70,12 +72,9 @@ def in_order(labels: set[Label]) -> list[Label]:
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
 
 
-def _label_reader(*columns: list[str]) -> Callable[[str], Label]:
-    """7.0 is 7, but 07 is not. Cat is cat, but a and A differ where one column has both."""
-    plain = [set(map(_plain, column)) for column in columns]
-    spellings = {text.casefold(): text for text in sorted(set().union(*plain))}
-    letters = [{text for text in column if len(text) == 1} for column in plain]
-    cased = any(len({text.casefold() for text in own}) < len(own) for own in letters)
+def _label_reader(columns: list[LabelColumn], notes: list[str]) -> Callable[[str], Label]:
+    """7.0 is 7, but 07 is not. Cat is cat, unless the case tells classes apart."""
+    spellings, cased = _spellings(columns, notes)
     numbers = {_number(text) for text in spellings} - {None}
     binary = bool(numbers) and numbers <= {0, 1}
     # Where the labels are False and True, the probability of True is also known as p_1.
@@ -89,9 +88,37 @@ def _label_reader(*columns: list[str]) -> Callable[[str], Label]:
             return truth_values.get(number, number)
         if binary and text.lower() in _TRUTH_VALUES:
             return _TRUTH_VALUES[text.lower()]
-        return text if cased and len(text) == 1 else spellings.get(text.casefold(), text)
+        return text if text.casefold() in cased else spellings.get(text.casefold(), text)
 
     return label_of
+
+
+def _spellings(columns: list[LabelColumn], notes: list[str]) -> tuple[dict[str, str], set[str]]:
+    """Each case-folded text's commonest spelling, and the texts whose spellings stay apart."""
+    counts: dict[str, list[Counter[str]]] = defaultdict(lambda: [Counter() for _ in columns])
+    for place, (codes, texts) in enumerate(columns):
+        for text, count in zip(map(_plain, texts), np.bincount(codes).tolist(), strict=False):
+            counts[text.casefold()][place][text] += count
+    totals = {key: sum(own, Counter[str]()) for key, own in counts.items()}
+    spellings = {key: max((n, text) for text, n in own.items())[1] for key, own in totals.items()}
+    mixed = [key for key, own in totals.items() if len(own) > 1 and key not in _TRUTH_VALUES]
+    cased = {key for key in mixed if _is_deliberate(counts[key])}
+    if any(len(key) == 1 and max(map(len, counts[key])) > 1 for key in mixed):  # an alphabet
+        cased |= {key for key in counts if len(key) == 1}
+    for keys, outcome in [
+        (set(mixed) - cased, "taken for one"),
+        (set(mixed) & cased, "kept apart"),
+    ]:
+        if groups := ", ".join("/".join(sorted(totals[key])) for key in sorted(keys)):
+            notes.append(f"Labels that differ only in case were {outcome}: {groups[:300]}.")
+    return spellings, cased
+
+
+def _is_deliberate(columns: list[Counter[str]]) -> bool:
+    """Whether a second spelling is common in one column, or is no lone slip in either."""
+    tops = [[*sorted(own.values(), reverse=True), 0, 0][:2] for own in columns]
+    common = any(second >= max(2, STRAY_SHARE * first) for first, second in tops)
+    return common or all(second > 1 or second == first == 1 for first, second in tops)
 
 
 def _plain(text: str) -> str:
@@ -127,14 +154,23 @@ def _is_no_label(label: Label, truths: set[Label], *, numeric: bool) -> bool:
     return bool(score) or (numeric and label.lower() in ("nan", "na", "n/a", "null"))
 
 
-def _refuse_summary(table: Table, columns: set[int]) -> None:
+def _refuse_summary(table: Table, true: int, predicted: int) -> None:
     """A last row that starts with a word such as Total, which no row above it does."""
-    for column in columns:
+    for column in {0, true}:
         last = table.last_rows(column, FOOTER_ROWS)
         for text in filter(_SUMMARY.fullmatch, last):
             codes, texts = table.texts(column, required=False)
-            if text in texts and (rows := codes == texts.index(text)).sum() == 1:
+            once = text in texts and (rows := codes == texts.index(text)).sum() == 1
+            if once and not _is_sample(table, int(rows.argmax()), true, predicted):
                 table.refuse(rows, f"{text!r} looks like a footer, not a sample. Remove that row")
+
+
+def _is_sample(table: Table, row: int, true: int, predicted: int) -> bool:
+    """Whether one of a row's labels is a word that the other column has too, as no total is."""
+    columns = [table.texts(column, required=False) for column in (true, predicted)]
+    shared = set.intersection(*({text.casefold() for text in texts} for _, texts in columns))
+    cells = (texts[codes[row]].casefold() for codes, texts in columns)
+    return any(cell in shared and re.search(r"[^\W\d]", cell) for cell in cells)
 
 
 def _refuse_footer(

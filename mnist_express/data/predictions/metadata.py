@@ -12,7 +12,11 @@ MAX_COLUMNS = 50  # more are features or pixels rather than facts about the samp
 
 
 def read_metadata(table: Table, used: set[int | None], notes: list[str]) -> pd.DataFrame | None:
-    """The columns that are neither `used` nor ids, as numbers or as text."""
+    """The columns that are neither `used` nor ids, as numbers or as text.
+
+    They are the last to be read, so the table's own notes go to `notes` here.
+    """
+    notes += table.notes
     others = [
         column
         for column, name in enumerate(table.names)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from mnist_express.data.predictions.labels import MAX_CLASSES, MAX_LABEL_LENGTH, in_order
-from mnist_express.data.predictions.probabilities import SUM_TOLERANCE
+from mnist_express.data.predictions.probabilities import sums_to_one
 from mnist_express.errors import InputError, as_input_error
 from mnist_express.run import Label
 
@@ -60,9 +60,9 @@ def read_scores(values: Any, rows: int, *, logits: bool) -> tuple[np.ndarray, bo
     bounded = scores.min() >= 0 and scores.max() <= 1.0001
     if scores.shape[1] == 1:
         scores = np.c_[1 - scores, scores] if bounded else np.c_[-scores / 2, scores / 2]
-    if bounded and _sum_to_one(scores):
+    if bounded and sums_to_one(scores).all():
         return (scores.clip(0, 1) if scores.max() > 1 else scores), True, []
-    if scores.max() <= 0 and _sum_to_one(np.exp(scores)):
+    if scores.max() <= 0 and sums_to_one(np.exp(scores)).all():
         return np.exp(scores), True, ["The scores were taken for log-probabilities."]
     if logits:
         return softmax(scores, axis=1), True, ["The scores were taken for logits."]
@@ -173,7 +173,3 @@ def _label(value: Any, name: str) -> Label:
 def _check_count(labels: list[Label]) -> None:
     if len(labels) > MAX_CLASSES:
         raise InputError(f"There are more than {MAX_CLASSES:,} classes. Merge the rare ones.")
-
-
-def _sum_to_one(scores: np.ndarray) -> bool:
-    return bool(np.abs(scores @ np.ones(scores.shape[1], scores.dtype) - 1).max() <= SUM_TOLERANCE)
