@@ -20,12 +20,14 @@ from mnist_express.estimators.gallery import Gallery
 from mnist_express.estimators.knn import NeighborClassifier
 from mnist_express.estimators.metric_learning import LocalMetric
 from mnist_express.estimators.network import NetworkClassifier
+from mnist_express.estimators.threads import in_chunks
 from mnist_express.preprocessing import to_bytes, to_canonical_X
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.reading.references import References
 from mnist_express.recipe import FEATURE_COUNTS, Recipe
 
 NON_DIGIT_COPIES = 60  # of each letter and shape; more rejects better, and reads slower
+PCA_CHUNK = 2000
 MAX_K = 1000
 MAX_TRAINING_SAMPLES = 1_000_000
 
@@ -135,7 +137,10 @@ def fit_pipeline(
     Z: Any = X
     for done, (name, step) in enumerate(pipeline.steps[:-1]):
         progress(_STEP_TITLES[name], 0.5 * done / len(pipeline))
-        Z = step.fit_transform(Z, y)
+        if name == "pca":  # one large product would leave BLAS holding 60 MB of buffers
+            Z = in_chunks(step.fit(Z).transform, Z, PCA_CHUNK)
+        else:
+            Z = step.fit_transform(Z, y)
     classifier = pipeline[-1]
     if isinstance(classifier, NetworkClassifier):
         classifier.fit(Z, y, groups, part_of(progress, 0.5, 1))

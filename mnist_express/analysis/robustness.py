@@ -16,7 +16,7 @@ from mnist_express.reading.finder.search import single_digit_or_blank
 from mnist_express.run import Run
 
 SAMPLES = 300  # more steadies the curves, and is slower
-MARGIN = 10  # room around a digit, so that a distortion does not push it out of the picture
+MARGIN = 8  # room around a digit, so that a distortion does not push it out of the picture
 
 # Each distortion, the unit of its strength, and the strengths tried.
 TRIALS: dict[str, tuple[distortions.Distortion, str, list[float]]] = {
@@ -31,7 +31,7 @@ TRIALS: dict[str, tuple[distortions.Distortion, str, list[float]]] = {
 
 
 def distorted(X: np.ndarray, distortion: str, strength: float) -> np.ndarray:
-    """Distorted pictures `(n, 48, 48)` of canonical digits; the same ones each time."""
+    """Distorted pictures `(n, 44, 44)` of canonical digits; the same ones each time."""
     rng, margins = np.random.default_rng(0), [(0, 0), (MARGIN, MARGIN), (MARGIN, MARGIN)]
     pictures = np.pad(X.reshape(-1, SIDE, SIDE), margins)
     return np.array([TRIALS[distortion][0](picture, strength, rng) for picture in pictures])

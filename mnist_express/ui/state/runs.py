@@ -12,6 +12,7 @@ from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.run import Run
 from mnist_express.runs.catalog import load_run
+from mnist_express.ui.memory import trim_heap
 from mnist_express.ui.state.access import check_visible, is_owner, visible_reports
 from mnist_express.ui.state.jobs import run_once
 from mnist_express.ui.state.models import unload_models
@@ -67,6 +68,7 @@ def free_memory() -> None:
     """Before training, drop the cached models and runs, which are quickly loaded again."""
     unload_models()
     _stored_run.cache_clear()
+    trim_heap()
 
 
 def tab_runs() -> dict[str, Run]:
