@@ -1,5 +1,6 @@
 """Error rate by group: by the user's metadata, and by a digit's slant, width, shape and ink."""
 
+import cv2
 import numpy as np
 import pandas as pd
 
@@ -13,6 +14,7 @@ from mnist_express.run import Run
 
 FEW_VALUES = 12  # a numeric column with more distinct values is cut into fifths
 NAMED_SLICES = 3  # in the findings
+_INNER = np.pad(np.ones((SIDE - 1, SIDE - 1), np.float32), (1, 0)).ravel()  # not top or left
 
 # Each trait's five slices, from its lowest fifth to its highest.
 SLICES = {
@@ -31,7 +33,7 @@ def traits(run: Run) -> pd.DataFrame:
     run : Run
         Predictions with pictures of digits.
     """
-    values = in_chunks(lambda rows: _measure(run.pictures_of(rows)), np.arange(len(run)), 1024)
+    values = in_chunks(lambda rows: _measure(run.pictures_of(rows)), np.arange(len(run)), 128)
     return pd.DataFrame(values, columns=list(SLICES))
 
 
@@ -126,9 +128,12 @@ def _text(value: object, significant: int | None = None) -> str:
 
 
 def _measure(X: np.ndarray) -> np.ndarray:
+    X = X.astype(np.float32)
     _, _, slant, wide, tall = ink_moments(X)
-    pictures = X.reshape(-1, SIDE, SIDE) / np.float32(255)
-    down, across = pictures[:, 1:, 1:] - pictures[:, :-1, 1:], np.diff(pictures[:, 1:], axis=2)
-    ink, outline = pictures.sum(axis=(1, 2)), np.sqrt(down**2 + across**2).sum(axis=(1, 2))
+    pixels = X.ravel()  # as one row, whose differences are far quicker to take
+    here, above, left = pixels[SIDE:], pixels[:-SIDE], pixels[SIDE - 1 : -1]
+    edges = np.zeros_like(pixels)
+    edges[SIDE:] = cv2.magnitude(here - above, here - left).ravel()
+    ink, outline = X.sum(axis=1) / 255, edges.reshape(X.shape) @ _INNER / 255
     width = 2 * ink / np.maximum(outline, 1)
     return np.column_stack([-np.degrees(np.arctan(slant)), width, wide / tall, ink])

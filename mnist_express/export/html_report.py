@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import vl_convert
 from markupsafe import Markup
 
 from mnist_express.analysis.advice import advice
@@ -19,7 +18,7 @@ from mnist_express.analysis.confidence import confidence_verdict, reliability
 from mnist_express.analysis.confusions import confusions, matrix_cells, most_confused, samples
 from mnist_express.analysis.label_issues import suspect_labels
 from mnist_express.analysis.pictures import has_pictures, shown_pictures
-from mnist_express.analysis.report import counted, findings, provenance, records
+from mnist_express.analysis.report import counted, findings, provenance
 from mnist_express.analysis.scores import (
     averages,
     per_class,
@@ -30,7 +29,7 @@ from mnist_express.analysis.scores import (
 )
 from mnist_express.analysis.slices import error_by_slice, slice_findings
 from mnist_express.analysis.styles import error_by_style
-from mnist_express.export import charts, markup
+from mnist_express.export import markup, plots
 from mnist_express.export.formatting import accuracy_figure, cell_text, percent
 from mnist_express.run import Run
 
@@ -161,11 +160,11 @@ def _weakest_roc(run: Run) -> dict[str, Any] | None:
     if (weak := weakest(run, 1)).empty or weak.support.iloc[0] == len(run):
         return None
     curve = threshold_curve(run, label := weak.label.iloc[0])
-    return {"label": label, "chart": _svg(charts.curve(curve, "false_positive_rate", "recall"))}
+    return {"label": label, "chart": plots.roc(curve)}
 
 
 def _calibration(run: Run) -> dict[str, Any]:
-    return {"verdict": confidence_verdict(run), "chart": _svg(charts.reliability(reliability(run)))}
+    return {"verdict": confidence_verdict(run), "chart": plots.reliability(reliability(run))}
 
 
 def _robustness(run: Run) -> dict[str, Any]:
@@ -178,10 +177,3 @@ def _robustness(run: Run) -> dict[str, Any]:
             for row in styles.head(STYLES).itertuples()
         },
     }
-
-
-def _svg(chart: charts.Spec) -> Markup:
-    datasets = {name: records(table) for name, table in chart["datasets"].items()}
-    config = {"aria": False, "font": "sans-serif", "view": {"stroke": None}}
-    spec = chart | {"datasets": datasets, "width": 520, "background": None, "config": config}
-    return Markup(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
