@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from mnist_express.analysis.comparison import comparison_verdict
 from mnist_express.analysis.protocols import Predictor
 from mnist_express.analysis.report import findings
@@ -19,13 +17,17 @@ from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.data.predictions.objects import as_array, check_length
 from mnist_express.errors import InputError, as_input_error
 from mnist_express.export import markup
+from mnist_express.export.html_report import html_report
 from mnist_express.progress import part_of
 from mnist_express.publish import publish
 from mnist_express.run import Run
 from mnist_express.runs.catalog import Folder
 from mnist_express.runs.from_python import predictions_run
+from mnist_express.runs.tensors import without_tensors
 from mnist_express.runs.user_estimator import (
     DigitPredictor,
+    classes_of,
+    has_one_scale,
     holds_pictures,
     length_of,
     outputs_of,
@@ -78,7 +80,7 @@ class ErrorReport:
         labels, pictures, embeddings, metadata, name
             As in `from_predictions`. `labels` defaults to the classifier's `classes_`.
         """
-        check_length("X", length_of(X), len(as_array(y, "y")))
+        check_length("X", length_of(X), len(as_array(without_tensors(y), "y")))
         predicted, scores, logits = outputs_of(estimator, X)
         shows_X = pictures is None and holds_pictures(X)
         run = predictions_run(
@@ -95,7 +97,7 @@ class ErrorReport:
         report = cls(
             replace(run, keys=row_keys(X)) if run.keys is None and run.ids is None else run
         )
-        if shows_X and run.pictures is not None:
+        if shows_X and run.pictures is not None and has_one_scale(run.pictures):
             report._predictor = DigitPredictor(estimator, X, run.labels)
         return report
 
@@ -154,8 +156,6 @@ class ErrorReport:
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return the report as one page that needs no network, and write it to `path` if given."""
-        from mnist_express.export.html_report import html_report  # Altair is slow to import
-
         html = html_report(self.run, self.against)
         if path is not None:
             with as_input_error(f"{path} cannot be written"):
@@ -169,7 +169,10 @@ class ErrorReport:
         made of 28×28 digits.
         """
         if self._predictor is None:
-            raise InputError("This needs a report that from_estimator made of 28×28 digits.")
+            raise InputError(
+                "This needs a report that from_estimator made of 28×28 digits, with all pixels on "
+                "one scale. A scaler of each pixel belongs in the estimator's Pipeline."
+            )
 
         def progress(doing: str, share: float) -> None:
             print(f"\rMeasuring robustness: {share:.0%}", end="", file=sys.stderr, flush=True)
@@ -212,9 +215,8 @@ class ErrorReport:
 
 def _column_labels(estimator: Any, labels: Any) -> Any:
     """The labels in the order of the estimator's scores. The user's may name class numbers."""
-    if not hasattr(estimator, "classes_"):
+    if (classes := classes_of(estimator)) is None:
         return labels
-    classes = np.asarray(estimator.classes_).tolist()
     names = classes if labels is None else as_array(labels, "labels").tolist()
     return (
         names if classes == list(range(len(names))) and set(names).isdisjoint(classes) else classes

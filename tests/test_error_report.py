@@ -2,7 +2,10 @@
 
 import io
 import re
+import sys
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import numpy as np
@@ -10,10 +13,12 @@ import pandas as pd
 import pytest
 from nbclient import NotebookClient
 from PIL import Image
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, softmax
 from sklearn import metrics as sk
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import scale
 
 from mnist_express import ErrorReport, InputError, load_mnist, load_run
 from mnist_express.analysis import confidence, confusions, scores, slices
@@ -70,12 +75,82 @@ def test_a_function_may_give_logits_or_their_softmax(output):
     assert scores.summary(run).cross_entropy[0] == pytest.approx(sk.log_loss(y, softmax(logits, 1)))
 
 
+def test_sigmoids_are_not_taken_for_logits():
+    logits = np.random.default_rng(0).normal(size=(30, 3))
+    run = ErrorReport.from_estimator(expit, logits, np.arange(30) % 3).run
+    assert run.probabilities is None and np.array_equal(run.scores, expit(logits))
+
+
+def test_a_module_is_called_in_eval_mode_and_left_as_it_was(monkeypatch):
+    class Module:
+        training = True
+
+        def modules(self):
+            return [self]
+
+        def parameters(self):
+            return iter([])
+
+        def eval(self):
+            self.training = False
+
+        def __call__(self, batch):
+            return np.eye(2)[np.zeros(len(batch), int) if self.training else batch]
+
+    nn = SimpleNamespace(Module=Module)
+    torch = SimpleNamespace(nn=nn, Tensor=Tensor, empty=np.empty, no_grad=nullcontext)
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    module = Module()
+    assert not ErrorReport.from_estimator(module, [0, 1], [0, 1]).run.wrong.any()
+    assert module.training
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba", "decision_function"])
+@pytest.mark.parametrize("names", [["c", "a", "b"], [5.0, 7.0, 6.0]])
+def test_a_classifiers_method_has_its_classes(method, names):
+    X, y = load_iris(return_X_y=True)
+    classifier = LogisticRegression(max_iter=500).fit(X, y := np.array(names)[y])
+    run = ErrorReport.from_estimator(getattr(classifier, method), X[50:], y[50:]).run
+    assert np.array_equal(run.wrong, classifier.predict(X[50:]) != y[50:])
+
+
+def test_what_is_no_classifier_or_no_batch_is_named():
+    X = np.eye(6)
+    with pytest.raises(InputError, match="several columns of labels"):
+        ErrorReport.from_estimator(KNeighborsClassifier().fit(X, X), X, X)
+    with pytest.raises(InputError, match="Join its batches"):
+        ErrorReport.from_estimator(expit, iter(X), X)
+
+
+def test_tensors_may_be_in_lists_and_pictures_of_any_size_in_any_scale(tmp_path):
+    pictures = [Tensor(np.full((3, 9, 12), -2.0)), Tensor(np.full((3, 20, 12), 2.0))]
+    rows, metadata = [Tensor([1.0, 0]), Tensor([0, 1.0])], {"size": Tensor([1, 2])}
+    run = ErrorReport.from_predictions([0, 1], None, rows, None, pictures, None, metadata).run
+    shown = [Image.open(io.BytesIO(file)).convert("L") for file in run.thumbnails]
+    assert [own.getextrema() for own in shown] == [(0, 0), (255, 255)] and not run.wrong.any()
+    shown[0].save(path := tmp_path / "one.png")
+    assert ErrorReport.from_predictions(["a"], ["a"], pictures=pd.DataFrame([path])).run.thumbnails
+
+
+def test_robustness_is_not_measured_where_each_pixel_has_its_own_scale():
+    X, y = (part[:300] for part in load_mnist("test"))
+    X = scale(X.astype(float))
+    with pytest.raises(InputError, match="one scale"):
+        ErrorReport.from_estimator(RidgeClassifier().fit(X, y), X, y).measure_robustness()
+
+
+def test_the_charts_put_each_point_in_its_place():
+    html = ErrorReport.from_predictions([0, 1, 1, 1], probabilities=[0.25, 0.25, 1, 1]).to_html()
+    assert 'points="0,260 0,87 520,0"' in html
+    assert re.findall(r'cx="(\d+)" cy="(\d+)"', html) == [("390", "130"), ("520", "0")]
+
+
 def test_estimators_are_paired_on_the_same_samples_however_they_are_sorted_or_scaled():
     X, y = load_iris(return_X_y=True)
-    for rows, scale in [(np.arange(150), 1), (np.random.default_rng(0).permutation(150), 2)]:
+    for rows, factor in [(np.arange(150), 1), (np.random.default_rng(0).permutation(150), 2)]:
         one, other = (
             ErrorReport.from_estimator(RidgeClassifier().fit(own, y[rows]), own, y[rows])
-            for own in (X[rows], X[rows] * scale)
+            for own in (X[rows], X[rows] * factor)
         )
         assert "not paired" not in repr(one.compare(other))
 

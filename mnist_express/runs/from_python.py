@@ -12,10 +12,12 @@ from PIL import Image
 from mnist_express.about import About
 from mnist_express.analysis.report import counted
 from mnist_express.data.predictions import objects
-from mnist_express.data.predictions.pictures import as_batch, with_arrays, with_files
+from mnist_express.data.predictions.pictures import as_batch, value_range, with_arrays, with_files
 from mnist_express.data.predictions.probabilities import check_probability_columns
 from mnist_express.errors import InputError
+from mnist_express.preprocessing import as_numbers
 from mnist_express.run import Label, Run
+from mnist_express.runs.tensors import without_tensors
 
 
 def predictions_run(
@@ -31,6 +33,9 @@ def predictions_run(
     metadata: Any,
 ) -> Run:
     """The run of the arguments of `ErrorReport.from_predictions`."""
+    y_true, y_pred, scores, pictures, embeddings, metadata = map(
+        without_tensors, (y_true, y_pred, scores, pictures, embeddings, metadata)
+    )
     true, true_labels = objects.read_labels(y_true, "y_true")
     if labels is None and isinstance(scores, pd.DataFrame):
         labels = objects.heading_labels(scores, true_labels)
@@ -82,6 +87,8 @@ def _ids(y_true: Any) -> np.ndarray | None:
 
 
 def _with_pictures(run: Run, pictures: Any) -> Run:
+    if isinstance(pictures, pd.DataFrame):
+        pictures = pictures.squeeze("columns")  # one column holds paths, and more hold pixels
     is_list = isinstance(pictures, list | tuple | pd.Series)
     if not is_list:
         pictures = objects.as_array(pictures, "pictures")
@@ -91,6 +98,7 @@ def _with_pictures(run: Run, pictures: Any) -> Run:
     sources = [_source(picture) for picture in pictures]
     if len({getattr(own, "shape", None) for own in sources}) == 1 and hasattr(sources[0], "shape"):
         return with_arrays(run, np.array(sources))
+    sources = _on_one_scale(sources)
     names = [str(own) if isinstance(own, Path) else f"row {n}" for n, own in enumerate(sources)]
     run = with_files(run, sources, names, np.arange(len(run)))
     if len(run.about.problems) == len(run):
@@ -98,6 +106,24 @@ def _with_pictures(run: Run, pictures: Any) -> Run:
     if not isinstance(sources[0], Path):
         return run
     return replace(run, sources=np.array([name.encode(errors="replace") for name in names]))
+
+
+def _on_one_scale(sources: list[Any]) -> list[Any]:
+    """Arrays of several sizes as bytes, stretched together as a batch of one size is."""
+    scaled = {
+        row: as_numbers(own)
+        for row, own in enumerate(sources)
+        if isinstance(own, np.ndarray) and own.dtype != np.uint8
+    }
+    if not scaled:
+        return sources
+    ranges = np.array([value_range(own) for own in scaled.values()])
+    return [
+        np.interp(scaled[row], [ranges.min(), ranges.max()], [0.5, 255.5]).astype(np.uint8)
+        if row in scaled
+        else own
+        for row, own in enumerate(sources)
+    ]
 
 
 def _source(picture: Any) -> Any:

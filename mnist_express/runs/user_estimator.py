@@ -12,8 +12,10 @@ from mnist_express.data.predictions.pictures import value_range
 from mnist_express.errors import InputError, as_input_error
 from mnist_express.preprocessing import PIXELS
 from mnist_express.run import Label
+from mnist_express.runs.tensors import inference, without_tensors
 
 BATCH = 1024  # samples that a function gets at once
+DARK_PAPER = 3  # of 255
 
 
 class Outputs(NamedTuple):
@@ -25,20 +27,40 @@ class Outputs(NamedTuple):
 def outputs_of(estimator: Any, X: Any) -> Outputs:
     """Call the estimator. What it raises is passed on, since its traceback is the user's own."""
     if hasattr(estimator, "classes_"):
+        if np.ndim(estimator.classes_[0]):
+            raise InputError(
+                f"{type(estimator).__name__} was fitted on several columns of labels. Fit it on "
+                "one label for each sample."
+            )
         return Outputs(estimator.predict(X), _classifier_scores(estimator, X), False)
     if isinstance(estimator, BaseEstimator) or not callable(estimator):
         raise InputError(
             f"{type(estimator).__name__} is no fitted classifier. Fit it first, or pass a function "
             "from a batch of X to its scores."
         )
-    batches = [estimator(X[start : start + BATCH]) for start in range(0, length_of(X), BATCH)]
+    with inference(estimator) as call:
+        starts = range(0, length_of(X), BATCH)
+        batches = [without_tensors(call(X[start : start + BATCH])) for start in starts]
     scores = np.concatenate([as_array(own, "The function's result") for own in batches])
-    if scores.ndim == 1 and scores.dtype.kind != "f":  # labels, as from a method `predict`
-        return Outputs(scores, None, False)
-    return Outputs(None, scores, getattr(estimator, "__name__", "") != "decision_function")
+    if scores.ndim == 1 and (scores.dtype.kind != "f" or not (scores % 1).any()):
+        return Outputs(scores, None, False)  # labels, as from a method `predict`
+    sigmoids = scores.dtype.kind == "f" and scores.min() >= 0 and scores.max() <= 1
+    decisions = getattr(estimator, "__name__", "") == "decision_function"
+    return Outputs(None, scores, not (sigmoids or decisions))
+
+
+def classes_of(estimator: Any) -> list[Any] | None:
+    """The `classes_` of a classifier, also where only one of its methods is given."""
+    classes = getattr(getattr(estimator, "__self__", estimator), "classes_", None)
+    return None if classes is None else np.asarray(classes).tolist()
 
 
 def length_of(X: Any) -> int:
+    if hasattr(X, "__iter__") and not hasattr(X, "__getitem__") and not hasattr(X, "shape"):
+        raise InputError(
+            f"X is a {type(X).__name__}, which cannot be cut into batches. Join its batches into "
+            "one array or tensor, or pass the model's outputs to from_predictions."
+        )
     with as_input_error("X must be an array, a DataFrame, a tensor or a list"):
         return X.shape[0] if hasattr(X, "shape") else len(X)
 
@@ -54,6 +76,11 @@ def holds_pictures(X: Any) -> bool:
     if len(shape) == 3:
         return min(shape[0], shape[2]) in (1, 3, 4) and sorted(shape)[1] >= 8
     return shape == (PIXELS,) or (len(shape) == 2 and min(shape) >= 8)
+
+
+def has_one_scale(digits: np.ndarray) -> bool:
+    """Whether their paper is black. It is grey where each pixel was scaled on its own."""
+    return bool(np.median(digits[:BATCH]) < DARK_PAPER)
 
 
 class DigitPredictor:
