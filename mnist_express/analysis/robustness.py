@@ -62,12 +62,14 @@ def robustness(run: Run, model: Predictor, progress: Progress = silent) -> pd.Da
         raise InputError("This needs pictures of digits, and the run has only signs or blanks.")
     X, true = run.pictures_of(rows), run.named(run.y_true[rows])
     trials = [(name, level) for name, (_, _, levels) in TRIALS.items() for level in levels]
-    table = []
+    table, known = [], dict[bytes, np.ndarray]()
     for done, (name, strength) in enumerate(trials):
         progress(f"Trying {name}", done / len(trials))
         pictures = distorted(X, name, strength)
+        if (content := pictures.tobytes()) not in known:  # most have a strength that does nothing
+            known[content] = np.array([single_digit_or_blank(picture) for picture in pictures])
         inputs = {
-            True: np.array([single_digit_or_blank(picture) for picture in pictures]),
+            True: known[content],
             False: pictures[:, MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(-1, PIXELS),
         }
         for normalised, digits in inputs.items():

@@ -1,10 +1,12 @@
 """Someone's fitted classifier, or function from a batch to scores, behind one interface."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 
 from mnist_express.data.predictions.objects import as_array, read_scores
@@ -32,7 +34,9 @@ def outputs_of(estimator: Any, X: Any) -> Outputs:
                 f"{type(estimator).__name__} was fitted on several columns of labels. Fit it on "
                 "one label for each sample."
             )
-        return Outputs(estimator.predict(X), _classifier_scores(estimator, X), False)
+        predicted = estimator.predict(X)
+        with config_context(assume_finite=True):  # `predict` has checked that
+            return Outputs(predicted, _classifier_scores(estimator, X), False)
     if isinstance(estimator, BaseEstimator) or not callable(estimator):
         raise InputError(
             f"{type(estimator).__name__} is no fitted classifier. Fit it first, or pass a function "
@@ -88,11 +92,15 @@ class DigitPredictor:
 
     def __init__(self, estimator: Any, X: Any, labels: list[Label]) -> None:
         self._estimator, self._example, self._labels = estimator, X[:1], np.array(labels)
-        self._black, self._white = value_range(as_array(X, "X"))
+        self._X = X
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return value_range(as_array(without_tensors(self._X), "X"))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        example = as_array(self._example, "X")
-        values = self._black + X.reshape(-1, *example.shape[1:]) / 255 * (self._white - self._black)
+        example, (black, white) = as_array(without_tensors(self._example), "X"), self._range
+        values = black + X.reshape(-1, *example.shape[1:]) / 255 * (white - black)
         batch: Any = (values if example.dtype.kind == "f" else values.round()).astype(example.dtype)
         if isinstance(self._example, pd.DataFrame):
             batch = pd.DataFrame(batch, columns=self._example.columns)
