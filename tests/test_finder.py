@@ -84,11 +84,16 @@ def test_ink_goes_to_the_centre_that_it_points_to_and_a_double_peak_counts_once(
 
 def test_tiles_find_each_character_once(monkeypatch):
     page = Page.of(decode(drawn("2745 038\n3472 965", size=0.15, pen=2.5, margin=20)))
-    whole = sorted(c.box.tolist() for c in view.view_page(page, 1).characters)
+
+    def found():
+        characters = view.view_page(page, 1).characters
+        return "".join(
+            c.guess for c in sorted(characters, key=lambda c: (c.center[1] > 52, c.center[0]))
+        )
+
+    assert found() == "27450383472965"
     monkeypatch.setattr(view, "TILE", 60)
-    tiled = [c.box for c in view.view_page(page, 1).characters]
-    assert len(whole) == len(tiled) == 14
-    assert all(np.abs(np.subtract(tiled, box)).max(axis=1).min() < 4 for box in whole)
+    assert found() == "27450383472965"
 
 
 @given(st.floats(-0.45, 0.45), st.permutations(range(12)))
@@ -128,8 +133,9 @@ FAR_NUMBER = character("5", 300, 300)
     [
         (writing_of([*NUMBER, FAR_NUMBER]), ["ok", "ok"], "ok"),
         (writing_of([*NUMBER, FAR_NUMBER], ink=[136, 100, 0.1]), ["unsure", "ok"], "unsure"),
+        (writing_of([*NUMBER, FAR_NUMBER], peaks=[109, 108, 0.3]), ["unsure", "ok"], "unsure"),
         (writing_of([*NUMBER, FAR_NUMBER], ink=[500, 500, 0.1]), ["ok", "ok"], "unsure"),
-        (writing_of([*NUMBER, character("5", 300, 300, 0.34)]), ["ok", "unsure"], "unsure"),
+        (writing_of([*NUMBER, character("5", 300, 300, 0.02)]), ["ok", "unsure"], "unsure"),
     ],
 )
 def test_doubt_falls_on_the_number_that_it_concerns(writing, statuses, overall):

@@ -14,6 +14,7 @@ from mnist_express.reading.layout.lines import Group
 from mnist_express.reading.syntax import MALFORMED, prior
 
 BESIDE = np.array([1.0, 0.3])  # heights of the writing around a number that count as its own
+RIVAL = 0.22  # a peak this high in a gap could be a character
 STRAY_INK = 0.06  # so much unexplained ink, in heights squared, could be a character
 
 
@@ -28,9 +29,9 @@ class Evidence(NamedTuple):
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.54, 0.81, -4.04, -2.63, -1.14, -0.1, -0.48)
-INTERCEPT = 0.22
-SURE_NUMBER = 0.8  # one that is less likely right is unsure; higher makes `ok` righter and rarer
+WEIGHTS = Evidence(-0.53, 1.13, -4.53, -2.53, -0.28, 0.13, -0.38)
+INTERCEPT = 0.31
+SURE_NUMBER = 0.74  # one that is less likely right is unsure; higher makes `ok` righter and rarer
 
 
 def value_of(text: str) -> str:
@@ -60,6 +61,18 @@ def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing)
 
 def chance_right(signs: Evidence) -> float:
     return float(expit(INTERCEPT + np.dot(WEIGHTS, signs)))
+
+
+def may_lack_a_character(group: Group, writing: Writing) -> bool:
+    """Whether a peak that was passed over stands between characters, or stray ink near them."""
+    box, size = bounds(group), group[0].size
+    x, y, heights = writing.leftovers.peaks.T
+    within = (x > box[0]) & (x < box[2]) & (y > box[1]) & (y < box[3] + BESIDE[1] * size)
+    in_gap = any(
+        all(abs(at - own.center[0]) > 0.35 * (own.box[2] - own.box[0]) for own in group)
+        for at in x[within & (heights > RIVAL)]
+    )
+    return in_gap or has_stray_ink(box + size * np.r_[-BESIDE, BESIDE], writing)
 
 
 def is_struck_out(group: Group, writing: Writing) -> bool:

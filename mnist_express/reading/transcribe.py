@@ -89,7 +89,11 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
     ]
     if set(statuses) == {"ok"}:
         evidence = doubt.evidence(group, text, confidences, writing)
-        if doubt.chance_right(evidence) < doubt.SURE_NUMBER or doubt.is_struck_out(group, writing):
+        if (
+            doubt.chance_right(evidence) < doubt.SURE_NUMBER
+            or doubt.may_lack_a_character(group, writing)
+            or doubt.is_struck_out(group, writing)
+        ):
             statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"
     digits = [
         Digit(

@@ -12,6 +12,7 @@ from mnist_express.preprocessing import normalize_digit
 from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, READABLE, SIZE, Maps
 
 CLEAR_PEAK = 0.4  # a peak this high is a character; lower finds more, and makes more up
+CLEAR_POINT = 0.3  # enough for a point or a comma, whose loss would change the number
 WEAK_PEAK = 0.12  # one between that and this casts doubt on the number beside it
 HIGH_PEAK = 0.55  # peaks this high may stand twice as close, as those of 11 do
 TWIN = 7.0  # pixels; two peaks are one if the ink that points this near to each is the same
@@ -73,22 +74,22 @@ def characters_in(maps: Maps) -> tuple[list[Character], Leftovers]:
     smooth, highest = cv2.GaussianBlur(maps.centers, (3, 3), 0), cv2.dilate(maps.centers, None)
     rows, columns = np.nonzero((smooth >= cv2.dilate(smooth, None)) & (highest > WEAK_PEAK))
     peaks = np.stack([2.0 * columns + 1, 2.0 * rows + 1, highest[rows, columns]], axis=1)
+    sizes, classes, turns = _sampled(maps, peaks[:, :2])
+    is_point = classes[:, [CLASSES.index("."), CLASSES.index(",")]].sum(axis=1) > 0.5
+    clear = peaks[:, 2] >= np.where(is_point, CLEAR_POINT, CLEAR_PEAK)
     y, x = np.nonzero(maps.ink > INK)
     # Ink that lies on a peak is that character's, wherever it points: a point has no other.
-    off_peak = highest[y >> 1, x >> 1] < CLEAR_PEAK
-    dx, dy = SIZE * maps.offsets[:, y >> 1, x >> 1] * off_peak
-    claims, misses = _claims(
-        peaks, (x | 1).astype("f4") + dx, (y | 1).astype("f4") + dy, maps.ink[y, x] > SURE_INK
-    )
-    chosen = list(claims)
-    sizes, classes, turns = _sampled(maps, peaks[chosen, :2])
-    characters = []
-    for place, (near, distances) in enumerate(claims.values()):
+    dx, dy = SIZE * maps.offsets[:, y >> 1, x >> 1] * (highest[y >> 1, x >> 1] < CLEAR_PEAK)
+    targets = (x | 1).astype("f4") + dx, (y | 1).astype("f4") + dy
+    claims, misses = _claims(peaks, clear, *targets, maps.ink[y, x] > SURE_INK)
+    chosen, characters = [], []
+    for peak, (near, distances) in claims.items():
         own = near[distances < misses[near] + SHARED]
-        if len(own) and READABLE[0] <= sizes[place] <= READABLE[1]:
+        chosen += [peak] * bool(len(own))
+        if len(own) and READABLE[0] <= sizes[peak] <= READABLE[1]:
             box, ink = _cut_out(maps.ink, x[own], y[own])
-            peak = peaks[chosen[place], 2]
-            characters.append(Character(box, sizes[place], peak, classes[place], turns[place], ink))
+            height = peaks[peak, 2]
+            characters.append(Character(box, sizes[peak], height, classes[peak], turns[peak], ink))
     stray = misses > REACH
     ink = np.stack([x[stray], y[stray], np.full(stray.sum(), SIZE**-2.0)], axis=1)
     return characters, Leftovers(np.delete(peaks, chosen, axis=0), ink)
@@ -125,7 +126,7 @@ def painted(characters: list[Character], box: np.ndarray, zoom: float) -> np.nda
 
 
 def _claims(
-    peaks: np.ndarray, x: np.ndarray, y: np.ndarray, sure: np.ndarray
+    peaks: np.ndarray, clear: np.ndarray, x: np.ndarray, y: np.ndarray, sure: np.ndarray
 ) -> tuple[dict[int, tuple[np.ndarray, np.ndarray]], np.ndarray]:
     """Choose the peaks that are characters, the highest first. The ink points to `x`, `y`.
 
@@ -138,7 +139,7 @@ def _claims(
         around = np.flatnonzero(np.abs(x - center_x) < REACH)
         distances = np.hypot(x[around] - center_x, y[around] - center_y)
         alone = sure[around] & (distances < TWIN) & (misses[around] > REACH)
-        if height < CLEAR_PEAK and np.count_nonzero(alone) < LEAST_INK:
+        if not clear[peak] and np.count_nonzero(alone) < LEAST_INK:
             continue
         twin = TWIN if height < HIGH_PEAK else TWIN / 2
         others = misses[around[distances < twin]]

@@ -1,7 +1,7 @@
 """Finds the characters of a picture, whatever their size, polarity and orientation."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -34,7 +34,8 @@ CLOSER_PIXELS = 150_000  # in the search for small writing beside large; more fi
 BESIDE = np.array([-0.5, -0.15, 0.5, 0.15])  # heights around a character that hold no other writing
 LEAST_WRITING = 0.35  # area, in units of its height squared, that is worth another view
 PART = 0.4  # boxes from two views that share so much of the smaller are of one mark
-SHEET = 0.45  # a blot that covers so much of the picture is a sheet on a table, or a board
+SPANNING = 0.6  # of a narrow picture's height
+SHEET = 0.45  # a solid mark that covers so much of the picture is a sheet on a table, or a board
 PART_GAP = 0.1  # in heights: marks this near to a lone digit are parts of it
 UPRIGHT_PRIOR = 3.4  # the log odds of upright against any one turn, in the network's training
 # The log likelihood ratio from which a page is turned. Upside down, 6986 looks like a number too.
@@ -101,19 +102,43 @@ def _zoom_in(given: Page) -> tuple[Page, list[View]]:
         if wanted and not any(_within(wanted / tried.zoom, GOOD_ZOOM) for tried in views):
             zoom = wanted
             continue
-        if any(own.peak >= CLEAR_PEAK and not own.is_blot for own in view.characters):
+        found = [own for own in view.characters if _is_clear(own) and not _is_sheet(own, view)]
+        if not all(own.is_blot for own in found):
             return page, views
-        # Doubtful marks are the answer only if no writing is found closer up.
-        if view.characters and not _is_sheet(view.characters[0], page):
+        # Blots and faint digits are the answer only if no writing is found closer up.
+        if found or any(own.guess in DIGITS for own in view.characters):
             marks = marks or (page, views)
         if finest * GOOD_ZOOM >= native:
-            return marks or (page, views)
+            return marks or (page, [*views, _with_stray_ink(views[0])])
         page, zoom = given, min(STEP * finest, native)
     return page, views
 
 
-def _is_sheet(mark: Character, page: Page) -> bool:
-    return mark.is_blot and np.prod(mark.box[2:] - mark.box[:2]) > SHEET * math.prod(page.size)
+def _is_clear(mark: Character) -> bool:
+    return mark.peak >= CLEAR_PEAK
+
+
+def _is_sheet(mark: Character, view: View) -> bool:
+    """Whether a mark is only the outline of a large, even surface."""
+    left, top, right, bottom = (mark.box * view.zoom).clip(0).astype(int)
+    inset = min(right - left, bottom - top) // 5
+    middle = view.grey[top + inset : bottom - inset + 1, left + inset : right - inset + 1]
+    large = (right - left) * (bottom - top) > SHEET * view.grey.size
+    return bool(large and 3 * int(np.ptp(middle)) < np.ptp(view.grey))
+
+
+def _with_stray_ink(first: View) -> View:
+    """Ink with no centre that spans the whole picture is one character, such as a cropped 1."""
+    x, y = (first.leftovers.ink[:, :2] * first.zoom).round().astype(int).T
+    if len(set(y)) < SPANNING * len(first.grey) or first.grey.shape[1] > len(first.grey) / 2:
+        return replace(first, characters=[])
+    ink = np.zeros((np.ptp(y) + 1, np.ptp(x) + 1), np.uint8)
+    ink[y - y.min(), x - x.min()] = 255
+    box = np.array([x.min(), y.min(), x.max() + 1, y.max() + 1]) / first.zoom
+    classes = np.where(np.isin([*CLASSES], [*DIGITS]), 0.1, 1e-9)
+    return replace(
+        first, characters=[Character(box, box[3] - box[1], 0.2, classes, np.zeros(4), ink)]
+    )
 
 
 def _noise(page: Page) -> Character:
@@ -149,7 +174,10 @@ def _with_other_sizes(page: Page, views: list[View]) -> Writing:
             found[view] = [
                 c
                 for c in view.characters
-                if _within(c.size * view.zoom / SIZE, USABLE_ZOOM) and not c.is_blot
+                if _within(c.size * view.zoom / SIZE, USABLE_ZOOM)
+                and (
+                    c.guess != OTHER or (_is_clear(c) and not c.is_blot and not _is_sheet(c, view))
+                )
             ]
     # A large title fills more of the page than a table, whose view should yet be the main one.
     most = max(found, key=lambda view: sum(own.guess in DIGITS for own in found[view]))

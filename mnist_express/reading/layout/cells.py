@@ -12,7 +12,7 @@ from mnist_express.reading.layout.lines import Line, groups_in_cell
 
 # In heights of the writing.
 GUTTERS = (1.1, 0.45)  # gaps between the cores of characters that divide a column, and a row
-TALL_ROW = 3.6  # a ruled row this tall may hold several
+TALL_ROW = 3.2  # a ruled row this tall may hold several
 JOINED = 0.5  # characters this near to each other, with no ruling between, are in one merged cell
 ON_THE_LINE = 0.15  # a character whose centre is this near to a ruling may be the neighbour's
 

@@ -6,7 +6,7 @@ import numpy as np
 
 # Powers of (along, across) by which a ruling may stray. Each depends on the place along it.
 TERMS = [(1, 0), (1, 1), (2, 0), (2, 1), (1, 2), (3, 0), (3, 1), (2, 2)]
-STIFFNESS = 1e-4  # keeps the higher terms near 0 where the rulings do not settle them
+STIFFNESS = 2e-4  # keeps the higher terms near 0 where the rulings do not settle them
 TOLERANCE = 0.04  # in heights of the writing; rulings that stray further from the fit count less
 MOST_POINTS = 4000
 
@@ -28,7 +28,7 @@ class Straightening:
         )
         table -= means.T[strokes]
         A, b, trust = table[:, :-1], table[:, -1], np.ones(len(points))
-        ridge = STIFFNESS * len(points) * np.diag([0.01 * sum(term) ** 2 for term in TERMS])
+        ridge = STIFFNESS * len(points) * np.diag([sum(term) ** 2 for term in TERMS])
         for _ in range(5):  # iteratively reweighted least squares, with a Cauchy loss
             self._weights[axis] = np.linalg.solve(A.T * trust @ A + ridge, A.T * trust @ b)
             trust = 1 / (1 + ((b - A @ self._weights[axis]) / (TOLERANCE * size)) ** 2)
