@@ -10,6 +10,10 @@ from mnist_express.artifacts import Artifacts
 from mnist_express.cli.commands import app
 from mnist_express.data.built_in import mnist
 
+# Two workers share the cores, and libraries' threads that spin while they wait would slow both.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "quick",
     derandomize=True,

@@ -226,6 +226,7 @@ def _with_light_writing(page: Page, main: View) -> list[Character]:
     places = np.c_[light["x"], light["y"]]
     inverted = view_page(page.inverted(), main.zoom, light).characters
     own = [c for c in inverted if np.abs(places - c.center).max(axis=1).min() < c.size / 2]
+    own = list(filter(_is_clear, own))
     return own + apart_from(main.characters, own, PART)
 
 
