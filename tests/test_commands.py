@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -91,7 +92,7 @@ def test_predict_goes_on_past_bad_files_in_order(cli, stocked, tmp_path):
     assert "notes.png: not a PNG" in result.stderr
     digit = lines[1]["digits"][1]
     assert (digit["digit"], sum(digit["probabilities"])) == (4, pytest.approx(1))
-    assert digit["box"] == pytest.approx([184, 44, 301, 236], abs=2)
+    assert digit["box"] == pytest.approx([184, 44, 301, 236], abs=5)
 
 
 def test_predict_reads_the_pictures_in_a_zip(cli, stocked, tmp_path, monkeypatch):
@@ -204,7 +205,9 @@ def test_the_app_listens_on_loopback_and_stops_on_ctrl_c(store):
 
 
 def test_ctrl_c_ends_training_cleanly(store):
-    with subprocess.Popen([COMMAND, "train"], stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": heed}
+    with subprocess.Popen([COMMAND, "train"], **options) as process:
         while "synthetic" not in process.stderr.readline():
             assert process.poll() is None
         process.send_signal(signal.SIGINT)

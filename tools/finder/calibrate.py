@@ -52,7 +52,7 @@ def judged_numbers(scene: Scene, model: Model) -> Iterator[tuple[doubt.Evidence,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, default=8000)
+    parser.add_argument("--scenes", type=int, default=6000)
     parser.add_argument("--work", type=Path, default=Path("artifacts/finder"))
     arguments = parser.parse_args()
     glyphs, model = cached_glyphs(arguments.work, 0), load_model(taught=False)
