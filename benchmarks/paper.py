@@ -131,22 +131,34 @@ def read_numbers(paths, name, model):
 
 
 def read_cells(paths, model):
-    """The cells that hold a number. A table that is not found in its shape is all wrong."""
+    """The cells that hold a number. Our table is all wrong unless it has just the right shape."""
     cells = []
     for path in paths:
         truth = rows_of(path.with_suffix(".csv"))
-
-        def fitting(tables, truth=truth):
-            shaped = (t for t in tables if [*map(len, t)] == [*map(len, truth)])
-            return [cell for row in next(shaped, []) for cell in row]
-
-        ours = fitting([table.rows for table in model.read(path).tables])
-        theirs = fitting(peer_tables(path))
-        for place, label in enumerate(cell for row in truth for cell in row):
-            own = (ours[place].text, ours[place].status) if ours else ("", "lost")
-            if label not in ("?", ""):
-                cells.append((label, *own, theirs[place].replace(" ", "") if theirs else ""))
+        labels = {(i, j): label for i, row in enumerate(truth) for j, label in enumerate(row)}
+        labels = {place: label for place, label in labels.items() if label not in ("?", "")}
+        tables = (table.rows for table in model.read(path).tables)
+        ours = next((rows for rows in tables if [*map(len, rows)] == [*map(len, truth)]), None)
+        theirs = best_placed(peer_tables(path), labels)
+        for (i, j), label in labels.items():
+            own = (ours[i][j].text, ours[i][j].status) if ours else ("", "lost")
+            cells.append((label, *own, theirs.get((i, j), "")))
     return pd.DataFrame(cells, columns=["label", "ours", "status", "peer"])
+
+
+def best_placed(tables, labels):
+    """The peer's cells, shifted to where most are right, since it often misses a column."""
+    placed = (
+        {
+            (i + down, j + right): text.replace(" ", "")
+            for i, row in enumerate(table)
+            for j, text in enumerate(row)
+        }
+        for table in tables
+        for down in range(-3, 15)
+        for right in range(-3, 9)
+    )
+    return max(placed, key=lambda cells: len(cells.items() & labels.items()), default={})
 
 
 def scores(read, name):

@@ -35,21 +35,24 @@ class Lessons(NamedTuple):
         """Changes whenever the lessons do."""
         return hash((self.pictures.tobytes(), self.labels.tobytes()))
 
+    def boosts(self, outlyingness: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """The logits `(n, 10)` that the lessons add, given the queries' `distances (n, m)`."""
+        digits = np.unique(self.labels)
+        radius = np.interp(len(digits), [1, 10], [RADIUS_ONE_DIGIT, RADIUS_ALL_DIGITS])
+        scale = np.sqrt(np.outer(outlyingness.clip(0.3), self.outlyingness.clip(0.3)))
+        relative = distances / scale
+        each = SLOPE * (radius - relative).clip(0)
+        each += DUPLICATE_SLOPE * (DUPLICATE_RADIUS - relative).clip(0)
+        boosts = np.zeros((len(distances), 10))
+        for digit in digits:
+            boosts[:, digit] = each[:, self.labels == digit].max(axis=1)
+        return boosts
+
     def adjust(
         self, probabilities: np.ndarray, outlyingness: np.ndarray, distances: np.ndarray
     ) -> np.ndarray:
-        """Probabilities for n queries, given their `distances (n, m)` to the lessons."""
-        digits = np.unique(self.labels)
-        radius = np.interp(len(digits), [1, 10], [RADIUS_ONE_DIGIT, RADIUS_ALL_DIGITS])
-        relative = distances / np.sqrt(
-            np.outer(outlyingness.clip(0.3), self.outlyingness.clip(0.3))
-        )
-        boost = SLOPE * (radius - relative).clip(0) + DUPLICATE_SLOPE * (
-            DUPLICATE_RADIUS - relative
-        ).clip(0)
-        adjusted = probabilities.copy()
-        for digit in digits:
-            adjusted[:, digit] *= np.exp(boost[:, self.labels == digit].max(axis=1))
+        """Probabilities for n queries, with the lessons' boosts."""
+        adjusted = probabilities * np.exp(self.boosts(outlyingness, distances))
         return floored(adjusted / adjusted.sum(axis=1, keepdims=True))
 
     def overruled(self, distances: np.ndarray) -> dict[int, int]:

@@ -164,6 +164,9 @@ class Model(Reader):
             digits = np.where(taught[:, None], digits, floored(softmax(logits, axis=1)))
             excess = np.clip(self._novelty(Z, assessment) - DOUBTFUL_NOVELTY, -0.25, 0.5)
             kinds[:, 0] /= np.exp(NOVELTY_WEIGHT * excess)
+        if len(self.lessons.labels):  # what is like a taught digit is more likely a digit at all
+            boosts = self.lessons.boosts(assessment.distance, self._to_lessons(Z))
+            kinds[:, :-1] *= np.exp(boosts.max(axis=1, keepdims=True))
         kinds[taught, 1:] = FLOOR
         return self._adjusted(digits, Z, assessment), kinds, taught
 

@@ -105,9 +105,10 @@ def train(steps: int, work: Path, seed: int) -> None:
     torch.manual_seed(seed)
     glyphs = cached_glyphs(work, seed)
     finder, done = Finder().to(memory_format=torch.channels_last), 0
-    if (checkpoint := work / "checkpoint.pt").exists():
-        weights, done = torch.load(checkpoint)
-        finder.load_state_dict(weights)
+    if (checkpoint := work / "checkpoint.npz").exists():
+        weights = dict(np.load(checkpoint))
+        done = int(weights.pop("step"))
+        finder.load_state_dict({name: torch.from_numpy(own) for name, own in weights.items()})
     average = AveragedModel(finder, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
     optimizer, history, start = Optimizer(finder), [], time.monotonic()
 
@@ -126,7 +127,7 @@ def train(steps: int, work: Path, seed: int) -> None:
         optimizer.step(LEARNING_RATE * min((step - done) / WARM_UP, 1, 1.6 * (1 - step / steps)))
         average.update_parameters(finder)
         if step % SAVE_EVERY == 0 or step == steps:
-            torch.save((finder.state_dict(), step), checkpoint)
+            np.savez(checkpoint, step=step, **finder.state_dict())
             export(average.module, WEIGHTS)
         if step % 100 == 0:
             means = zip(LOSS_WEIGHTS, torch.stack(history[-100:]).mean(0), strict=True)
