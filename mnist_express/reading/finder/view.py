@@ -1,6 +1,8 @@
 """One pass of the network over a page at one zoom, tile by tile."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -18,10 +20,13 @@ SEAM = np.array([-4, -4, 4, 4])  # two tiles may place a centre this differently
 TWICE = 0.7  # boxes from two tiles that share so much of their area are one character
 FLAT = 4  # grey levels; a tile whose pixels differ by fewer is not looked at
 RULED = 70  # of 255: the network's belief from which a pixel is on a ruling
+THREADS = 2  # each takes about 40 MB
 MAX_CHARACTERS = 10_000
 
 # A cell of 4×4 pixels in which the network saw writing. Its place and size are the page's.
 SIGHTING = np.dtype([("x", "f4"), ("y", "f4"), ("size", "f4"), ("zoom", "f4"), ("light", "f4")])
+
+_threads = ThreadPoolExecutor(THREADS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +56,8 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
     rulings = np.zeros((2, *(-(-side // 2) for side in grey.shape)), np.uint8)
     sightings, characters = [np.empty(0, SIGHTING)], list[Character]()
     leftovers: list[list[np.ndarray]] = [[np.empty((0, 3))] for _ in Leftovers._fields]
-    for core in _tiles(grey.shape, None if near is None else np.c_[near["x"], near["y"]] * zoom):
-        left, top = np.maximum(core[:2] - OVERLAP, 0)
-        tile = grey[top : core[3] + OVERLAP, left : core[2] + OVERLAP]
-        if tile.max() - tile.min() < FLAT:
-            continue
-        maps, shift = run_network(tile), np.array([left, top]) - PADDING
+    cores = _tiles(grey.shape, None if near is None else np.c_[near["x"], near["y"]] * zoom)
+    for core, shift, maps in _mapped(grey, list(cores)):
         own = core - np.tile(shift, 2)  # in the pixels of the maps
         found, left_over = characters_in(maps)
         found = [c.placed(shift, zoom) for c in found if _inside(c.center, own + SEAM)]
@@ -70,6 +71,28 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
         rulings[:, *_halved(core)] = 255 * maps.rulings[:, *_halved(own)]
     joined = Leftovers(*map(np.concatenate, leftovers))
     return View(zoom, grey, np.concatenate(sightings), characters, joined, rulings)
+
+
+def _mapped(
+    grey: np.ndarray, cores: list[np.ndarray]
+) -> Iterator[tuple[np.ndarray, np.ndarray, Maps]]:
+    """Each tile that is not flat, with the corner of its maps. The next two are already running."""
+
+    def run(core: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, Maps]]:
+        left, top = corner = np.maximum(core[:2] - OVERLAP, 0)
+        tile = grey[top : core[3] + OVERLAP, left : core[2] + OVERLAP]
+        flat = tile.max() - tile.min() < FLAT
+        return [] if flat else [(core, corner - PADDING, run_network(tile))]
+
+    if len(cores) == 1:
+        yield from run(cores[0])
+        return
+    waiting = deque(_threads.submit(run, core) for core in cores[:THREADS])
+    for following in [*cores[THREADS:], *[None] * len(waiting)]:
+        done = waiting.popleft().result()
+        if following is not None:
+            waiting.append(_threads.submit(run, following))
+        yield from done
 
 
 def _tiles(shape: tuple[int, ...], points: np.ndarray | None) -> Iterator[np.ndarray]:
