@@ -17,6 +17,7 @@ from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import Picture, pages_of
 from mnist_express.reading.reader import Reader
 from mnist_express.reading.result import Box, Cell, Reading
+from mnist_express.ui.memory import trim_heap
 
 MAX_BYTES = 300_000_000  # of all the files in a tab
 INK_SIDE = 440
@@ -98,6 +99,8 @@ class Documents:
             ink = painted(writing.characters, np.r_[0, 0, size], INK_SIDE / max(size))
             self._opened = (key, self._model), Opened(picture, reading, ink)
             self.results[key] = _result(name, self.results[key].title, reading)
+            del writing
+            trim_heap()  # a large page leaves the heap full of holes
         return self._opened[1]
 
     def sheets(self, key: PageKey) -> list[Sheet]:

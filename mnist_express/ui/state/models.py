@@ -9,6 +9,7 @@ from mnist_express.progress import Progress
 from mnist_express.reading.reader import Reader
 from mnist_express.run import KINDS_WITH_A_MODEL, Run
 from mnist_express.runs.catalog import load_model
+from mnist_express.ui.memory import trim_heap
 from mnist_express.ui.state.access import check_visible, visible_reports
 from mnist_express.ui.state.jobs import run_once
 
@@ -30,6 +31,7 @@ def get_model(name: str = "express") -> Reader:
             _models.pop(other, None)
         loaded = load_model(name, store, taught=False, progress=progress)
         _models[report] = version(), loaded
+        trim_heap()  # it may have been trained
         return loaded
 
     loaded_at, loaded = _models.get(report, (None, None))
