@@ -9,11 +9,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from mnist_express.artifacts.whole_file import write_whole
 from mnist_express.cli.terminal import complain, printable
-from mnist_express.data.arrays import array_parts, part_to_predict
+from mnist_express.data.arrays import Part, part_to_predict
 from mnist_express.data.datasets import holds_arrays, open_files
 from mnist_express.data.files import local_files, walk
 from mnist_express.data.formats.spreadsheet import as_text_cell
@@ -90,9 +88,7 @@ def write_submission(data: Path, model: Reader, out: Path, progress: Progress) -
         if out.is_file() and not is_submission(out.read_bytes()):
             raise InputError(f"{out} exists and is no submission file. Choose another name.")
     with prefix_error(data):
-        part = part_to_predict(open_files(data), notes := list[str]())
-    for note in notes:
-        complain(f"{data}: {note}")
+        part = _part(data)
     rows, digits = len(part.X), list[int]()
     for start in range(0, rows, ROWS_AT_ONCE):
         progress("Predicting", start / rows)
@@ -143,7 +139,7 @@ def _refuse(error: InputError) -> Path:
 
 def _array_rows(path: Path, model: Reader) -> Iterator[Page]:
     try:
-        X = _rows(path)
+        X = _part(path).X
     except InputError as error:
         yield PageRead(str(path), 1, 1, error)
         return
@@ -153,13 +149,12 @@ def _array_rows(path: Path, model: Reader) -> Iterator[Page]:
             yield PageRead(f"{path}:{row}", 1, 1, reading)
 
 
-def _rows(path: Path) -> np.ndarray:
-    notes: list[str] = []
-    if not (parts := array_parts(open_files(path), notes)):
-        raise InputError("expected a CSV, NPZ or IDX file with a picture in each row")
+def _part(path: Path) -> Part:
+    """The rows of a file of arrays. What was assumed about them goes to standard error."""
+    part = part_to_predict(open_files(path), notes := list[str]())
     for note in notes:
         complain(f"{path}: {note}")
-    return parts[-1].X
+    return part
 
 
 def _record(page: Page) -> dict[str, Any]:
