@@ -138,9 +138,10 @@ def _claims(
         center_x, center_y, height = peaks[peak].tolist()
         around = np.flatnonzero(np.abs(x - center_x) < REACH)
         distances = np.hypot(x[around] - center_x, y[around] - center_y)
-        alone = sure[around] & (distances < TWIN) & (misses[around] > REACH)
-        if not clear[peak] and np.count_nonzero(alone) < LEAST_INK:
-            continue
+        if not clear[peak]:
+            alone = sure[around] & (distances < TWIN) & (misses[around] > REACH)
+            if np.count_nonzero(alone) < LEAST_INK:
+                continue
         twin = TWIN if height < HIGH_PEAK else TWIN / 2
         others = misses[around[distances < twin]]
         if 2 * np.count_nonzero(others > twin) > len(others):  # else it is a higher peak's twin
