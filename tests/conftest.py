@@ -1,14 +1,17 @@
 import os
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from mnist_express import load_model, load_run
 from mnist_express.artifacts import Artifacts
 from mnist_express.cli.commands import app
 from mnist_express.data.built_in import mnist
+from tests import driver
 
 # Two workers share the cores, and libraries' threads that spin while they wait would slow both.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -76,3 +79,37 @@ def cli():
         return result
 
     return run
+
+
+def need(program, name):
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name} on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need(driver.CHROMIUM, "Chromium or Chrome")
+    with driver.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def folder(trained, tmp_path_factory):
+    return shutil.copytree(trained.root, tmp_path_factory.mktemp("served") / "artifacts")
+
+
+@pytest.fixture(scope="module")
+def url(browser, folder):
+    with driver.served(folder) as (url, _):
+        yield url
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1280, "height": 1000})
+    hosts = set()
+    page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    yield page
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+    assert hosts - {None} <= {"127.0.0.1"}
+    page.close()

@@ -112,11 +112,8 @@ def visit(page, url):
 
 
 def link_to(page, title):
-    """A page's link in the navigation, with its menu opened."""
-    if title not in ("Draw", "Read", "Errors"):
-        menu = "Improve" if title in ("Train", "Your samples", "Runs") else "Analyse"
-        page.get_by_text(menu, exact=True).filter(visible=True).first.click()
-    return page.locator("a[href]").filter(has_text=title, visible=True).first
+    """A page's link in the bar."""
+    return page.locator(".st-key-bar").get_by_role("link", name=title, exact=True)
 
 
 def canvas_points(page, stroke, left=60, top=70):
@@ -147,3 +144,25 @@ def answer(page):
 
 def expect_answer(page, text):
     expect(answer(page)).to_have_attribute("data-answer", text)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def choose(page, text):
+    page.get_by_test_id("stButtonGroup").get_by_text(text, exact=True).click()
+
+
+def upload(page, files, place=0):
+    payload = [
+        {"name": n, "mimeType": "application/octet-stream", "buffer": c} for n, c in files.items()
+    ]
+    page.locator("input[type=file]").nth(place).set_input_files(payload)
+    settle(page)
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).first.click()
+    return Path(download.value.path())

@@ -8,18 +8,24 @@ from mnist_express.ui.memory import return_freed_memory
 
 HERE = Path(__file__).parent
 
-SECTIONS = {
-    "": {"draw": "Draw", "read": "Read", "errors": "Errors"},
-    "Analyse": {
-        "scores": "Scores",
-        "confidence": "Confidence",
-        "map": "Map",
-        "robustness": "Robustness",
-        "compare": "Compare",
-        "labels": "Labels",
-        "data": "Your data",
-    },
-    "Improve": {"train": "Train", "samples": "Your samples", "runs": "Runs"},
+PAGES = {
+    "draw": "Draw",
+    "read": "Read",
+    "errors": "Errors",
+    "scores": "Scores",
+    "map": "Map",
+    "robustness": "Robustness",
+    "compare": "Compare",
+    "train": "Train",
+    "lesson": "Lesson",
+}
+# Pages that other pages link to, and the bar does not.
+UNLISTED = {
+    "samples": "Your samples",
+    "confidence": "Confidence",
+    "labels": "Labels",
+    "data": "Your data",
+    "runs": "Runs",
 }
 
 
@@ -33,14 +39,14 @@ def show() -> None:
     st.html(HERE / "style.css")
     st.html(HERE.parent / "export" / "templates" / "parts.css")
     pages = {
-        section: [
-            st.Page(page_file(name), title=title, default=name == "draw")
-            for name, title in titles.items()
-        ]
-        for section, titles in SECTIONS.items()
+        name: st.Page(page_file(name), title=title, default=name == "draw")
+        for name, title in (PAGES | UNLISTED).items()
     }
-    page = st.navigation(pages, position="top")
-    # Imported once the navigation is on screen, since it is slow.
+    page = st.navigation(list(pages.values()), position="hidden")
+    with st.container(key="bar", horizontal=True, gap=None):
+        for name in PAGES:
+            st.page_link(pages[name])
+    # Imported once the bar is on screen, since it is slow.
     from mnist_express.ui.components.messages import plain, show_input_errors
 
     if notice := st.session_state.pop("notice", None):
