@@ -75,7 +75,7 @@ def slices(found: pd.DataFrame) -> None:
     traits = found.trait.unique()[:CHARTS]
     for column, trait in zip(st.columns(max(len(traits), 2)), traits, strict=False):
         own = found[found.trait == trait].head(BARS).sort_values("group")
-        column.vega_lite_chart(charts.slice_errors(own, trait, found.error_rate.max()))
+        column.vega_lite_chart(charts.slice_errors(own, trait, found.high.max()))
     table(found, "slices", ["trait", "slice", "samples", "errors", "error_rate", "worse"], rows=4)
     names = (found.trait + ", " + found["slice"]).tolist()
     if name := st.selectbox("Show the errors in a slice", names, index=None, width=420):

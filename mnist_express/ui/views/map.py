@@ -49,12 +49,14 @@ def map_and_selection(run: Run, model: Model | None) -> None:
     place = None if drawn is None or not model else place_on_map(points, run, model, drawn[None])
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        data = points[["true", "predicted", "x", "y", "wrong"]]
+        data = points[["sample", "true", "predicted", "x", "y", "wrong"]]
         data = data.assign(id=run.ids_of(points["sample"].values))
         if has_pictures(run):
             data["image"] = [data_uri(own) for own in shown_pictures(run, points["sample"])]
         key = f"map_{run.id}_{method}"
-        event = st.vega_lite_chart(charts.feature_map(data, place), on_select="rerun", key=key)
+        event = st.vega_lite_chart(
+            charts.feature_map(data, place, "xy"), on_select="rerun", key=key
+        )
         download(points, "map")
     with right:
         if area := event.selection.get("area"):
