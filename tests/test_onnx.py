@@ -5,7 +5,7 @@ import json
 import numpy as np
 import onnxruntime
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper, save_model
 from scipy.special import softmax
 from skl2onnx import to_onnx
 from sklearn.ensemble import RandomForestClassifier
@@ -16,7 +16,9 @@ from mnist_express import InputError, load_model
 from mnist_express.artifacts import model_file
 from mnist_express.artifacts.manage import rename
 from mnist_express.data.built_in import mnist
+from mnist_express.data.files import uploaded_files
 from mnist_express.reading.onnx_model import OnnxModel
+from mnist_express.reading.onnx_model.external_data import self_contained
 from mnist_express.runs.add_model import add_model
 from mnist_express.runs.find_scaling import SAMPLES, best_scaling, score_scalings
 from mnist_express.samples import stored_samples
@@ -215,17 +217,53 @@ def test_classes_that_are_no_digits_are_refused(training):
         OnnxModel(to_onnx(forest, X[:1]).SerializeToString())
 
 
-@pytest.mark.parametrize("in_a_node", [False, True])
-def test_external_data_is_not_read(tmp_path, monkeypatch, linear, in_a_node):
-    monkeypatch.chdir(tmp_path)
+def test_weights_in_a_second_file_are_stored_with_the_model(cli, tmp_path, linear, digits):
+    file, weights = tmp_path / "net.onnx", tmp_path / "net.onnx.data"
+    save_model(
+        graph(linear), file, save_as_external_data=True, location=weights.name, size_threshold=32
+    )
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:-1])
+    assert "'net.onnx.data' is cut short" in cli("add", file, status=1).stderr
+    weights.write_bytes(whole)
+    cli("add", file)
+    file.unlink()
+    weights.unlink()
+    X = digits[0][:100]
+    expected = linear.predict_proba(X / 255)
+    np.testing.assert_allclose(load_model("net").predict_proba(X), expected, atol=1e-4)
+
+
+def with_bias_in(location, linear, in_a_node=False):
+    """A model that takes its bias from a file, and that file's content."""
     model = graph(linear)
     bias = model.graph.initializer[-1]
-    (tmp_path / "bias.bin").write_bytes(bias.raw_data)
+    values = bias.raw_data
     bias.ClearField("raw_data")
     bias.data_location = TensorProto.EXTERNAL
-    bias.external_data.add(key="location", value="bias.bin")
+    bias.external_data.add(key="location", value=location)
     if in_a_node:
         model.graph.node.insert(0, helper.make_node("Constant", [], ["b"], value=bias))
         model.graph.initializer.pop()
-    with pytest.raises(InputError, match="external data"):
-        OnnxModel(model.SerializeToString())
+    return model.SerializeToString(), values
+
+
+@pytest.mark.parametrize("in_a_node", [False, True])
+def test_an_upload_reads_only_what_came_with_it(tmp_path, monkeypatch, linear, digits, in_a_node):
+    monkeypatch.chdir(tmp_path)
+    content, bias = with_bias_in("bias.bin", linear, in_a_node)
+    (tmp_path / "bias.bin").write_bytes(bias)
+    with pytest.raises(InputError, match=r"'bias.bin' \(external data\)"):
+        OnnxModel(content)
+    model = OnnxModel(self_contained(content, uploaded_files({"bias.bin": bias})), "0..1")
+    assert np.array_equal(model.predict(digits[0][:100]), linear.predict(digits[0][:100] / 255))
+
+
+@pytest.mark.parametrize("location", ["../bias.bin", "{above}/bias.bin", "link.bin"])
+def test_no_file_outside_the_models_folder_is_read(cli, tmp_path, linear, location):
+    content, bias = with_bias_in(location.format(above=tmp_path), linear)
+    (tmp_path / "bias.bin").write_bytes(bias)
+    (folder := tmp_path / "model").mkdir()
+    (folder / "link.bin").symlink_to(tmp_path / "bias.bin")
+    (folder / "net.onnx").write_bytes(content)
+    assert "external data" in cli("add", folder / "net.onnx", status=1).stderr

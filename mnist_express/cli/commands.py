@@ -205,13 +205,18 @@ def add(
             raise InputError(f"--scaling must be one of {', '.join(SCALINGS)}; got {scaling!r}.")
     with session() as progress:
         store, usual = _destination(artifacts, name, "add"), slug(file.stem)
-        from mnist_express.data.files import read_file
+        from mnist_express.data.files import files_beside, read_file
         from mnist_express.runs.add_model import add_model
 
         with prefix_error(file):
-            content = read_file(file)
             run = add_model(
-                content, name or usual, store, progress, scaling=scaling, derived=not name
+                read_file(file),
+                name or usual,
+                store,
+                progress,
+                beside=files_beside(file),
+                scaling=scaling,
+                derived=not name,
             )
     _show(run, store)
 

@@ -62,6 +62,16 @@ def local_files(path: Path) -> Files:
     return {path.name: partial(read_file, path)}
 
 
+def files_beside(path: Path) -> Files:
+    """The files in a file's own folder. Links are left out, since they may lead elsewhere."""
+    with as_input_error("its folder cannot be opened"), os.scandir(path.parent) as entries:
+        return {
+            entry.name: partial(read_file, Path(entry))
+            for entry in entries
+            if entry.is_file(follow_symlinks=False)
+        }
+
+
 def uploaded_files(uploads: Mapping[str, bytes]) -> Files:
     if len(uploads) == 1:
         ((name, content),) = uploads.items()

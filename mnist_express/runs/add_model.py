@@ -6,10 +6,12 @@ from mnist_express.about import About, Onnx
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.naming import check_given_name
 from mnist_express.data.built_in import mnist
+from mnist_express.data.files import Files
 from mnist_express.errors import InputError
 from mnist_express.progress import Progress, part_of, silent
 from mnist_express.publish import publish
 from mnist_express.reading.onnx_model import OnnxModel
+from mnist_express.reading.onnx_model.external_data import self_contained
 from mnist_express.run import Run, digit_run
 from mnist_express.runs.evaluate import predict_with_progress
 from mnist_express.runs.find_scaling import best_scaling, score_scalings
@@ -23,6 +25,7 @@ def add_model(
     store: Artifacts | None = None,
     progress: Progress = silent,
     *,
+    beside: Files | None = None,
     scaling: str | None = None,
     derived: bool = False,
 ) -> Run:
@@ -38,6 +41,9 @@ def add_model(
         The folder of runs, in place of the default one.
     progress : callable, optional
         Called with a description and the share of the work that is done.
+    beside : mapping, optional
+        The files in which the model may keep its weights (external data), as functions that read
+        them, by name. No other file is read, and the stored copy needs none.
     scaling : {"0..1", "standardised", "-1..1", "0..255"}, optional
         The pixels that the model expects. By default it is found on MNIST's training part.
     derived : bool, default=False
@@ -52,6 +58,7 @@ def add_model(
     if not derived:
         check_given_name(store, name, "add")
     progress("Opening the model", 0)
+    content = self_contained(content, beside or {})
     model, notes = _scaled(OnnxModel(content), scaling, part_of(progress, 0, 0.5))
     if not model.has_scores:
         notes.append("The model gives only labels, so each answer counts as certain.")
