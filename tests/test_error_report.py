@@ -122,6 +122,20 @@ def test_what_is_no_classifier_or_no_batch_is_named():
         ErrorReport.from_estimator(expit, iter(X), X)
 
 
+@pytest.mark.parametrize(
+    ("function", "shapes"),
+    [
+        (np.squeeze, r"shape \(3,\) for the batch X\[1024:1025\], not \(1, 3\)"),
+        (lambda X: X[:, : len(X)], r"shape \(1, 1\) for the batch X\[1024:1025\], not \(1, 3\)"),
+        (np.transpose, r"shape \(3, 1024\) for the batch X\[0:1024\].*a row for each sample"),
+    ],
+)
+def test_a_batch_of_the_wrong_shape_is_named(function, shapes):
+    y = np.arange(1025) % 3
+    with pytest.raises(InputError, match=shapes):
+        ErrorReport.from_estimator(function, np.eye(3)[y], y)
+
+
 def test_tensors_may_be_in_lists_and_pictures_of_any_size_in_any_scale(tmp_path):
     pictures = [Tensor(np.full((3, 9, 12), -2.0)), Tensor(np.full((3, 20, 12), 2.0))]
     rows, metadata = [Tensor([1.0, 0]), Tensor([0, 1.0])], {"size": Tensor([1, 2])}

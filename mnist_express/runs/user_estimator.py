@@ -45,7 +45,7 @@ def outputs_of(estimator: Any, X: Any) -> Outputs:
     with inference(estimator) as call:
         starts = range(0, length_of(X), BATCH)
         batches = [without_tensors(call(X[start : start + BATCH])) for start in starts]
-    scores = np.concatenate([as_array(own, "The function's result") for own in batches])
+    scores = _joined(batches, length_of(X))
     if scores.ndim == 1 and (scores.dtype.kind != "f" or not (scores % 1).any()):
         return Outputs(scores, None, False)  # labels, as from a method `predict`
     sigmoids = scores.dtype.kind == "f" and scores.min() >= 0 and scores.max() <= 1
@@ -113,6 +113,20 @@ class DigitPredictor:
             return predicted.astype(int)
         scores = read_scores(scores, len(X), logits=False)[0]
         return self._labels[scores.argmax(axis=1)]
+
+
+def _joined(batches: list[Any], samples: int) -> np.ndarray:
+    """What a function gave for each batch, as one array with a row for each sample."""
+    arrays = [as_array(own, "The function's result") for own in batches]
+    for array, start in zip(arrays, range(0, samples, BATCH), strict=True):
+        expected = (min(BATCH, samples - start), *arrays[0].shape[1:])
+        if array.shape != expected:
+            raise InputError(
+                f"The function gave the shape {array.shape} for the batch X[{start}:"
+                f"{start + expected[0]}], not {expected}. Have it return a row for each sample, "
+                "with a score for every class, and do not squeeze a batch of one."
+            )
+    return np.concatenate(arrays)
 
 
 def _classifier_scores(classifier: Any, X: Any) -> np.ndarray | None:
