@@ -110,4 +110,4 @@ def _settings(run: Run) -> tuple[Any, ...]:
 def _alike(old: np.ndarray | None, new: np.ndarray | None) -> bool:
     if old is None or new is None:
         return old is new
-    return np.allclose(old, new, rtol=1e-4, atol=1e-7)
+    return np.array_equal(old, new) or np.allclose(old, new, rtol=1e-4, atol=1e-7)  # quick first
