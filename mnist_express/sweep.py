@@ -24,7 +24,7 @@ from mnist_express.progress import Progress, part_of, silent
 from mnist_express.recipe import SETTINGS, Recipe, format_setting
 from mnist_express.run import Run
 from mnist_express.train import train
-from mnist_express.validation import make_folds, run_jobs, workers
+from mnist_express.validation import Fold, make_folds, run_jobs, workers
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -70,7 +70,7 @@ def sweep(
     if not derived:
         check_given_name(Artifacts(store), name, "sweep")
     table = score_grid(recipe, grid, folds, scheduler, part_of(progress, 0, 0.8))
-    winner = _recipes(recipe, grid)[int(table.accuracy.round(12).argmax())]
+    winner = grid_points(recipe, grid)[int(table.accuracy.round(12).argmax())]
     points = table.assign(winner=np.arange(len(table)) == table.accuracy.round(12).argmax())
     scored = Sweep(settings=list(grid), folds=folds, points=records(points))
     progress = part_of(progress, 0.8, 1)
@@ -85,13 +85,12 @@ def score_grid(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """K-fold accuracy, its spread, and prediction time for each combination of settings."""
-    recipes = _recipes(recipe, grid)
+    recipes = grid_points(recipe, grid)
     data = load_dataset(recipe.dataset, recipe.size, part_of(progress, 0, 0.02))
-    splits = make_folds(data.y, "kfold", recipe.seed, folds)
+    splits = grid_folds(recipes, data.y, recipe.seed, folds)
     # Points that differ only in k and PCA size share their features and their PCA.
     sharing: dict[Recipe, list[Recipe]] = {}
     for point in recipes:
-        check_fits(point, data.y[min((rows for rows, _ in splits), key=len)])
         sharing.setdefault(replace(point, k=1, pca=point.pca and 1), []).append(point)
     with workers(scheduler):
         by_synthetic_set = {(point.synthetic, point.seed): point for point in recipes}
@@ -114,7 +113,8 @@ def score_grid(
     return pd.DataFrame(rows)
 
 
-def _recipes(recipe: Recipe, grid: Grid) -> list[Recipe]:
+def grid_points(recipe: Recipe, grid: Grid) -> list[Recipe]:
+    """A recipe for each combination of the grid's values."""
     if not grid:
         raise InputError("There is nothing to sweep. List several values, as in --k 1,3,5.")
     for name in grid:
@@ -124,6 +124,14 @@ def _recipes(recipe: Recipe, grid: Grid) -> list[Recipe]:
         raise InputError(f"A grid has 1 to {MAX_POINTS} points; this one has {count:,}.")
     points = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
     return list(dict.fromkeys(replace(recipe, **point) for point in points))
+
+
+def grid_folds(points: list[Recipe], y: np.ndarray, seed: int, folds: int) -> list[Fold]:
+    """The K-fold splits, if every point fits on each."""
+    splits = make_folds(y, "kfold", seed, folds)
+    for point in points:
+        check_fits(point, y[min((rows for rows, _ in splits), key=len)])
+    return splits
 
 
 def _score_fold(

@@ -65,15 +65,11 @@ def validate(
         The out-of-fold predictions, pooled. Not yet stored; see `publish`.
     """
     data = load_dataset(recipe.dataset, recipe.size, part_of(progress, 0, 0.05))
-    one_search = scheme == "loo" and recipe.classifier == "knn" and not recipe.families
-    splits = (
-        [] if one_search else make_folds(data.y, scheme, recipe.seed, folds, leave_out, repeats)
-    )
-    check_fits(recipe, data.y[min((t for t, _ in splits), key=len)] if splits else data.y[1:])
+    splits = validation_folds(recipe, data.y, scheme, folds, leave_out, repeats)
     with workers(scheduler):
         synthetic = synthetic_for(recipe, part_of(progress, 0.05, 0.25))
         progress = part_of(progress, 0.25, 1)
-        if one_search:
+        if not splits:
             rows, notes = np.arange(len(data.y)), [_shared_note(recipe)]
             probabilities, seconds = _leave_one_out(recipe, data, synthetic, progress)
             scores = (probabilities.argmax(axis=1) == data.y).tolist()
@@ -113,6 +109,21 @@ def validate(
     return replace(run, ids=rows if data.ids is None else data.ids[rows])
 
 
+def validation_folds(
+    recipe: Recipe,
+    y: np.ndarray,
+    scheme: str,
+    folds: int = 5,
+    leave_out: int = 100,
+    repeats: int = 20,
+) -> list[Fold]:
+    """A scheme's splits, if the recipe fits on each. Leave-one-out by one search needs none."""
+    one_search = scheme == "loo" and recipe.classifier == "knn" and not recipe.families
+    splits = [] if one_search else make_folds(y, scheme, recipe.seed, folds, leave_out, repeats)
+    check_fits(recipe, y[min((rows for rows, _ in splits), key=len)] if splits else y[1:])
+    return splits
+
+
 def make_folds(
     y: np.ndarray, scheme: str, seed: int, folds: int = 5, leave_out: int = 100, repeats: int = 20
 ) -> list[Fold]:
@@ -121,7 +132,9 @@ def make_folds(
     if scheme not in SCHEMES:
         raise InputError(f"scheme must be one of {', '.join(SCHEMES)}; got {scheme!r}.")
     if scheme == "kfold":
-        if not 2 <= folds <= (most := np.bincount(y).max()):
+        if folds < 2:
+            raise InputError(f"K-fold needs at least 2 folds; got {folds}.")
+        if folds > (most := np.bincount(y).max()):
             raise InputError(
                 f"Cannot make {folds} folds: the commonest digit has {most:,} samples."
             )

@@ -1,24 +1,26 @@
 """Draw, Read and Train under AppTest. What needs a mouse is in test_browser.py."""
 
 import base64
+import multiprocessing
+import shlex
 import subprocess
 import sys
 import tomllib
 from dataclasses import replace
-from threading import Event
 from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
-from mnist_express import InputError, load_run
+from mnist_express import InputError
 from mnist_express.about import About
 from mnist_express.artifacts.manage import rename, share
-from mnist_express.recipe import PRESETS
+from mnist_express.progress import silent
+from mnist_express.recipe import AUGMENTATIONS, PRESETS
 from mnist_express.train import train
 from mnist_express.ui.navigation import PAGES, UNLISTED
+from mnist_express.ui.plans import Plan
 from mnist_express.ui.state import access
-from mnist_express.ui.state.jobs import Job
 from mnist_express.ui.state.models import get_model, model_names, own_model
 from mnist_express.ui.state.runs import get_run, run_names
 from tests.drawings import folder_of, ink_of, saved
@@ -51,12 +53,81 @@ def test_draw_offers_no_model_of_the_blocky_digits(stocked):
     assert opened("draw").selectbox[0].options == ["express"]
 
 
-def test_train_refuses_an_impossible_recipe_and_visitors(stocked, monkeypatch):
+def test_visitors_get_the_command_but_cannot_start_it():
     app = opened("train")
     assert not app.button and "Visitors cannot train" in app.info[0].value
+    assert app.code[0].value == "mnist-express train --preset express"
+
+
+@pytest.fixture
+def form(monkeypatch):
+    """The owner's Train page, on the preset plain."""
     monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
-    app = opened("train").text_input(key="express_pca").set_value("300").run()
-    assert "only 290 features" in app.error[0].value and not app.button
+    return filled(opened("train"), preset="plain")
+
+
+def filled(app, **values):
+    """Set controls by their keys, one after the other."""
+    for key, value in values.items():
+        next(own for own in app.main if getattr(own, "key", "") == key).set_value(value).run()
+    return app
+
+
+def button(app, label):
+    return next((own for own in app.button if own.label == label), None)
+
+
+@pytest.mark.parametrize(
+    ("values", "refusal"),
+    [
+        ({"plain_pca": "900"}, "only 784 features"),
+        ({"plain_k": 0}, "k must be a whole number from 1"),
+        ({"plain_k": 2000}, "but training has"),
+        ({"run_name": "express"}, "belongs to the preset"),
+        ({"verb": "Validate", "folds": 1}, "at least 2 folds"),
+        ({"verb": "Sweep", "sweep_k": "3"}, "nothing to sweep"),
+    ],
+)
+def test_an_impossible_recipe_cannot_be_started(form, values, refusal):
+    assert not button(form, "Start").disabled
+    assert refusal in filled(form, **values).error[0].value and button(form, "Start").disabled
+
+
+def test_the_command_shown_does_the_same_work_under_the_same_name(form, cli, store):
+    filled(form, plain_k=7, plain_size="200", verb="Sweep", sweep_k="1 3 5", folds=2)
+    words = shlex.split(form.code[0].value)
+    assert words.count("--k") == 1 and "1,3,5" in words
+    cli(*words[1:])
+    assert store.names() == [form.text_input(key="run_name").placeholder]
+
+
+def test_a_long_recipe_gets_a_short_name(store):
+    changes = {"augment": tuple(AUGMENTATIONS), "rare": tuple(range(9)), "rare_percent": 90}
+    changes |= {"size": 100, "balance": "oversample", "weights": "distance", "seed": 10**9}
+    plan = Plan(
+        "validate", "plain", replace(PRESETS["plain"], **changes), {}, {"scheme": "holdout"}
+    )
+    plan.check(store)
+    assert len(plan.name) > 160 > len(plan.carry_out(store, silent).run)
+
+
+def test_a_job_is_shown_to_the_owner_on_any_page_until_it_is_cancelled(form, store, monkeypatch):
+    press(filled(form, run_name="secret"), "Start")
+    assert button(form, "Start").disabled and button(opened("train"), "Start").disabled
+    monkeypatch.delenv("MNIST_EXPRESS_OWNER")
+    assert not opened("train").get("progress")
+    monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
+    elsewhere = opened("samples")
+    assert "Training secret" in elsewhere.get("progress")[0].proto.text
+    assert not press(elsewhere, "Cancel").get("progress")
+    assert not multiprocessing.active_children() and store.names() == []
+    assert not button(form.run(), "Start").disabled
+
+
+def test_train_can_start_again_after_any_failure(form, monkeypatch):
+    monkeypatch.setattr("mnist_express.ui.state.training.in_subprocess", lambda *_: 1 / 0)
+    assert "division by zero" in press(form, "Start").run().error[0].value
+    assert not button(form, "Start").disabled and not press(form, "Dismiss").error
 
 
 def asking(address, **more):
@@ -101,38 +172,6 @@ def test_a_visitor_gets_no_private_model_by_any_way(stocked, tmp_path):
     rename(stocked, "private", "public")
     share(stocked, "public")
     assert own_model(replace(scored, kind="evaluate")).name == "public"
-
-
-def test_train_can_start_again_after_any_failure(monkeypatch):
-    monkeypatch.setenv("MNIST_EXPRESS_OWNER", "local")
-    monkeypatch.setattr("mnist_express.train.train", lambda *a, **k: 1 / 0)
-    app = press(opened("train"), "Start")
-    assert "ZeroDivisionError" in app.error[0].value and not app.exception
-    assert not app.button[0].disabled and not app.run().error
-
-
-def test_values_of_k_may_be_typed_with_spaces():
-    app = opened("train").button_group[-1].set_value("Sweep").run()
-    next(box for box in app.text_input if box.label == "Values of k").set_value("1 3 5").run()
-    assert "--k 1,3,5 " in app.code[0].value
-
-
-def test_a_job_that_has_the_turn_can_train_what_a_waiting_job_will(store):
-    has_turn, rival_waits = Event(), Event()
-
-    def sweep(progress):
-        progress("Fit 1 of 5", 0)
-        has_turn.set()
-        rival_waits.wait()
-        return train(PRESETS["plain"], "plain", store, progress)
-
-    def rebuild(progress):
-        return load_run("plain", store, progress=lambda *at: (rival_waits.set(), progress(*at)))
-
-    first = Job(sweep)
-    has_turn.wait()
-    second = Job(rebuild)
-    assert first.future.result(20).id == second.future.result(20).id
 
 
 def test_both_entries_have_the_same_settings():

@@ -18,7 +18,8 @@ from mnist_express.recipe import (
     PRESETS,
     SETTINGS,
     Recipe,
-    command,
+    as_options,
+    changed_settings,
     grid_from,
     parse_settings,
     run_name,
@@ -68,7 +69,7 @@ def test_the_same_recipe_gives_the_same_predictions():
 def test_changed_settings_make_the_name_and_the_command(cli, store):
     recipe = parse_settings(PRESETS["pca"], k="5", pca="OFF", rare="3, 8")
     assert run_name("pca", recipe) == "pca-rare-3+8-nopca-k5"
-    cli(*command("train", "pca", recipe).split()[1:])
+    cli("train", "--preset", "pca", *as_options(changed_settings("pca", recipe)))
     assert Recipe(**store.report("pca-rare-3+8-nopca-k5")["recipe"]) == recipe
 
 

@@ -1,6 +1,6 @@
 """A recipe says how to build a model. All of this package is quick to import, for `--help`."""
 
-from mnist_express.recipe.naming import command, format_setting, run_name, slug
+from mnist_express.recipe.naming import as_options, changed_settings, format_setting, run_name, slug
 from mnist_express.recipe.options import AUGMENTATIONS, SCALINGS, SCHEMES, Scheme
 from mnist_express.recipe.parsing import grid_from, listed, parse, parse_settings
 from mnist_express.recipe.presets import PRESETS, preset
@@ -16,8 +16,9 @@ __all__ = [
     "SETTINGS",
     "Recipe",
     "Scheme",
+    "as_options",
+    "changed_settings",
     "choices",
-    "command",
     "format_setting",
     "grid_from",
     "listed",

@@ -1,7 +1,7 @@
-"""From a recipe to text: a run's name, and the command that trains it."""
+"""From a recipe to text: a run's name, and the options that train it."""
 
 import re
-import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +36,16 @@ def slug(text: str) -> str:
     return re.sub(r"[^\w+]+", "-", text).strip("-+")[:50] or "data"
 
 
-def command(verb: str, preset_name: str, recipe: Recipe) -> str:
-    """The command line that builds a recipe."""
-    words = ["mnist-express", verb, "--preset", preset_name]
-    for name, value in recipe.changes_from(preset(preset_name)).items():
-        words += [f"--{name.replace('_', '-')}", format_setting(value)]
-    return shlex.join(words)
+def changed_settings(preset_name: str, recipe: Recipe) -> dict[str, str]:
+    """The settings in which a recipe differs from a preset, as they are typed."""
+    changes = recipe.changes_from(preset(preset_name))
+    return {name: format_setting(value) for name, value in changes.items()}
+
+
+def as_options(values: Mapping[str, object]) -> list[str]:
+    """The words of a command line: `{"leave_out": 3}` is `--leave-out 3`."""
+    return [
+        word
+        for name, value in values.items()
+        for word in (f"--{name.replace('_', '-')}", str(value))
+    ]

@@ -55,7 +55,7 @@ def load_model(
     store = Artifacts(artifacts)
     clear_preset_name(store, name)
     try:
-        model = _open(store, name)
+        model = stored_model(store, name)
     except UnusableModelError:
         model = _build(store, name, progress)
     if not taught:
@@ -92,7 +92,8 @@ def load_run(
     return store.load(name)
 
 
-def _open(store: Artifacts, name: str) -> Reader:
+def stored_model(store: Artifacts, name: str) -> Reader:
+    """A run's model as it is stored. Raises `UnusableModelError` if it has to be built."""
     report = _report(store, name)
     if report is None:
         raise UnusableModelError("is not there yet")
@@ -119,7 +120,7 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Reader:
         try:  # another process may have done it meanwhile
             with store.writing(), suppress(OSError):
                 finish_commit(store, name)
-            return _open(store, name)
+            return stored_model(store, name)
         except UnusableModelError as error:
             reason = str(error)
         if (report := _report(store, name)) is None:
@@ -148,7 +149,7 @@ def _build(store: Artifacts, name: str, progress: Progress) -> Reader:
                 store.amend(name, data_hash=dataset_hash(recipe.dataset))
             log.warning("The model %s %s. Rebuilding it and scoring it again.", name, reason)
             train(recipe, name, store, progress, kind=report["kind"], sweep=about_of(report).sweep)
-        return _open(store, name)
+        return stored_model(store, name)
 
 
 def _data_problem(dataset: str, report: Report) -> str:

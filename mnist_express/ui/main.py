@@ -1,5 +1,6 @@
 """The script that `mnist-express app` has Streamlit run."""
 
-from mnist_express.ui.navigation import show
+if __name__ == "__main__":  # a training process imports this script too
+    from mnist_express.ui.navigation import show
 
-show()
+    show()

@@ -47,9 +47,12 @@ def show() -> None:
         for name in PAGES:
             st.page_link(pages[name])
     # Imported once the bar is on screen, since it is slow.
+    from mnist_express.ui.components.job_status import show_job_status
     from mnist_express.ui.components.messages import plain, show_input_errors
 
     if notice := st.session_state.pop("notice", None):
         st.toast(plain(notice), duration="long")
+    with st.container(key="job_place"):  # always there, so that the page below is not redrawn
+        show_job_status()
     with show_input_errors():
         page.run()

@@ -13,18 +13,17 @@ from mnist_express.export import markup
 from mnist_express.recipe import BUILT_IN_DATA, PRESETS, SETTINGS, Recipe, parse
 from mnist_express.ui.state.access import is_owner
 
+FIRST = {"k": "k", "pca": "PCA size", "size": "Training samples"}
 TABS = {
     "Model": {
         "features": "Features",
         "scaler": "Scaler",
-        "pca": "PCA size",
         "classifier": "Classifier",
-        "k": "k",
         "weights": "Weighting",
         "distance": "Distance",
         "families": "Families (hierarchical)",
     },
-    "Data": {"dataset": "Data set", "size": "Size", "synthetic": "Synthetic digits"},
+    "Data": {"dataset": "Data set", "synthetic": "Synthetic digits"},
     "Augmentation": {"augment": "Distortions", "copies": "Copies"},
     "Imbalance": {"rare": "Rare digits", "rare_percent": "Percent kept", "balance": "Remedy"},
     "More": {
@@ -38,14 +37,20 @@ TABS = {
 
 
 def recipe_form(preset: str) -> Recipe:
-    values: dict[str, Any] = {}
-    for tab, (title, labels) in zip(st.tabs(list(TABS)), TABS.items(), strict=True):
-        with tab:
-            with st.container(horizontal=True):
-                values |= {name: _control(preset, name, label) for name, label in labels.items()}
-            if title == "Augmentation":
-                _preview(values["augment"])
+    """The settings that people change first, and the others folded away."""
+    values = _controls(preset, FIRST)
+    with st.expander("More settings"):
+        for tab, (title, labels) in zip(st.tabs(list(TABS)), TABS.items(), strict=True):
+            with tab:
+                values |= _controls(preset, labels)
+                if title == "Augmentation":
+                    _preview(values["augment"])
     return replace(PRESETS[preset], **values)
+
+
+def _controls(preset: str, labels: dict[str, str]) -> dict[str, Any]:
+    with st.container(horizontal=True):
+        return {name: _control(preset, name, label) for name, label in labels.items()}
 
 
 def _control(preset: str, name: str, label: str) -> Any:
@@ -66,14 +71,15 @@ def _control(preset: str, name: str, label: str) -> Any:
         chosen = st.pills(label, allowed, selection_mode="multi", default=list(value), **shared)
         return tuple(item for item in allowed if item in chosen)
     if not isinstance(allowed, range):
-        return st.selectbox(label, allowed, allowed.index(value), width=170, **shared)
+        return st.selectbox(label, allowed, allowed.index(value), width=160, **shared)
     if facts["off"]:  # a number box that starts with a value cannot be emptied
         empty = "all" if name == "size" else "off"
         text = st.text_input(
-            label, "" if value is None else str(value), placeholder=empty, width=170, **shared
+            label, "" if value is None else str(value), placeholder=empty, width=160, **shared
         )
         return parse(name, text.strip() or "off")
-    return st.number_input(label, allowed.start, allowed[-1], value, width=170, **shared)
+    # No bounds: the box would keep a value outside them to itself, and Start would use the last.
+    return st.number_input(label, value=value, width=160, **shared)
 
 
 def _preview(ways: tuple[str, ...]) -> None:

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, wait
+from concurrent.futures import CancelledError, Future, wait
 from typing import Generic, TypeVar
 
 import streamlit as st
 
 from mnist_express.errors import InputError
 from mnist_express.progress import Progress
+from mnist_express.ui.worker import OUT_OF_MEMORY, POLL_SECONDS
 
 Result = TypeVar("Result")
 
@@ -18,36 +19,44 @@ _running: dict[Hashable, "Job"] = {}
 
 
 class Job(Generic[Result]):
+    """Work in a thread. From its first report of progress on, no other job's long work runs."""
+
     def __init__(self, work: Callable[[Progress], Result]) -> None:
         self.future: Future[Result] = Future()
-        self._state = "Waiting for other work to finish", 0.0
+        self.doing, self.share = "Starting", 0.0
+        self._cancelled = self._has_turn = False
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
 
     def result(self, title: str) -> Result:
         """Wait for the result behind a progress bar."""
         place = st.empty()
         while not wait([self.future], timeout=0.25).done:
-            doing, share = self._state
-            place.progress(min(share, 1.0), f"{title} · {doing}")
+            place.progress(self.share, f"{title} · {self.doing}")
         place.empty()
         return self.future.result()
 
+    def cancel(self) -> None:
+        """End the work at its next report of progress, and wait for that."""
+        self._cancelled = True
+        wait([self.future])
+
+    def _report(self, doing: str, share: float) -> None:
+        while not (self._has_turn or self._cancelled):
+            self.doing = "Waiting for other work to finish"
+            self._has_turn = _long_work.acquire(timeout=POLL_SECONDS)
+        if self._cancelled:
+            raise CancelledError
+        self.doing, self.share = doing, min(share, 1.0)
+
     def _run(self, work: Callable[[Progress], Result]) -> None:
-        holds_lock = False
-
-        def report(doing: str, share: float) -> None:
-            nonlocal holds_lock
-            holds_lock = holds_lock or _long_work.acquire()  # only long work reports progress
-            self._state = doing, share
-
         try:
-            self.future.set_result(work(report))
+            self.future.set_result(work(self._report))
         except MemoryError:
-            self.future.set_exception(InputError("Out of memory. Try less data, or fewer copies."))
+            self.future.set_exception(InputError(OUT_OF_MEMORY))
         except Exception as error:
             self.future.set_exception(error)
         finally:
-            if holds_lock:
+            if self._has_turn:
                 _long_work.release()
 
 

@@ -1,17 +1,19 @@
 """The models that a tab may use. They are loaded once, and shared by all tabs."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from mnist_express.artifacts import Artifacts
+from mnist_express.artifacts.model_file import UnusableModelError
 from mnist_express.errors import InputError
 from mnist_express.progress import Progress
 from mnist_express.reading.reader import Reader
 from mnist_express.run import KINDS_WITH_A_MODEL, Run
-from mnist_express.runs.catalog import load_model
-from mnist_express.ui.memory import trim_heap
+from mnist_express.runs.catalog import load_model, stored_model
 from mnist_express.ui.state.access import check_visible, visible_reports
 from mnist_express.ui.state.jobs import run_once
+from mnist_express.ui.worker import in_subprocess
 
 _models: dict[Path, tuple[int, Reader]] = {}  # by report file, with that file's time
 
@@ -29,9 +31,12 @@ def get_model(name: str = "express") -> Reader:
         others = [path for path in list(_models) if path != store.path("express", "report")]
         for other in others[:-1]:  # memory holds express and two more, which Draw may compare
             _models.pop(other, None)
-        loaded = load_model(name, store, taught=False, progress=progress)
+        try:
+            loaded = stored_model(store, name)
+        except UnusableModelError:
+            build(name, store, progress)
+            loaded = load_model(name, store, taught=False)
         _models[report] = version(), loaded
-        trim_heap()  # it may have been trained
         return loaded
 
     loaded_at, loaded = _models.get(report, (None, None))
@@ -41,6 +46,13 @@ def get_model(name: str = "express") -> Reader:
     loaded = run_once(report, title, load)
     check_visible(name)  # it may have been replaced meanwhile
     return loaded
+
+
+def build(name: str, store: Artifacts, progress: Progress) -> None:
+    """Train a preset, or rebuild a stored run's model, in a subprocess."""
+    from mnist_express.ui.plans import build_model  # reading needs none of what training imports
+
+    in_subprocess(partial(build_model, name, store), progress)
 
 
 def model_names(for_pictures: bool) -> list[str]:

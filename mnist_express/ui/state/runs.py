@@ -1,7 +1,7 @@
 """The runs that a tab may open: the stored ones, and a visitor's own."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import streamlit as st
@@ -11,11 +11,10 @@ from mnist_express.artifacts.naming import free_name, same_work, shortened
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.run import Run
-from mnist_express.runs.catalog import load_run
 from mnist_express.ui.memory import trim_heap
 from mnist_express.ui.state.access import check_visible, is_owner, visible_reports
 from mnist_express.ui.state.jobs import run_once
-from mnist_express.ui.state.models import unload_models
+from mnist_express.ui.state.models import build, unload_models
 
 VISITOR_RUNS = 4  # kept in a tab; the oldest makes room
 
@@ -33,11 +32,7 @@ def get_run(name: str) -> Run:
     store = Artifacts()
     if name in PRESETS and not store.has(name):
         free_memory()
-        run_once(
-            (store.root, name),
-            f"Training {name}, this once",
-            lambda p: load_run(name, store, progress=p),
-        )
+        run_once((store.root, name), f"Training {name}, this once", partial(build, name, store))
     loaded = _stored_run(store.root, name, store.report(name)["id"])
     check_visible(name)  # it may have been replaced meanwhile
     return loaded

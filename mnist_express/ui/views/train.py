@@ -1,125 +1,138 @@
-"""Change the recipe, then train it, validate it or sweep over it."""
+"""Change a recipe, then train it, validate it or sweep over it."""
 
-import logging
-import shlex
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from mnist_express.artifacts import Artifacts
-from mnist_express.errors import InputError
-from mnist_express.progress import Progress
-from mnist_express.publish import publish
-from mnist_express.recipe import PRESETS, Recipe, command, grid_from, listed, run_name
-from mnist_express.run import Run
-from mnist_express.sweep import sweep
-from mnist_express.train import train
-from mnist_express.ui.components.messages import plain, show_input_errors
+from mnist_express.recipe import PRESETS, SCHEMES, Recipe, changed_settings, grid_from, listed
+from mnist_express.ui.components.job_status import open_result
+from mnist_express.ui.components.messages import show_input_errors
 from mnist_express.ui.components.recipe_form import recipe_form
-from mnist_express.ui.navigation import page_file
+from mnist_express.ui.plans import Plan
 from mnist_express.ui.state.access import is_owner
-from mnist_express.ui.state.jobs import Job
-from mnist_express.ui.state.runs import free_memory, with_notice_queued
-from mnist_express.validation import SCHEMES, validate
+from mnist_express.ui.state.runs import free_memory
+from mnist_express.ui.state.training import latest_training, start_training
 
-Plan = tuple[str, list[Any], Callable[[Progress], Run]]  # a name, options as typed, and the work
+ABOUT_PRESETS = {
+    "express": "The best reader of handwriting",
+    "plain": "Nearest neighbours on small 8×8 digits. The quickest to try",
+    "pca": "The same, after PCA",
+    "textbook": "The usual baseline on MNIST: scaler, PCA, neighbours",
+    "mlp": "express, with a small network in place of the neighbours",
+}
+VERBS = {
+    "Train": "Fit one model, and score it on the test part.",
+    "Validate": "Score the recipe on held-out parts of the training data. No model is kept.",
+    "Sweep": "Try several values by cross-validation, and train the best.",
+}
+SCHEME_NAMES = dict(
+    zip(SCHEMES, ["Hold-out", "K-fold", "Leave-K-out", "Leave-one-out"], strict=True)
+)
 
-state, store = st.session_state, Artifacts()
+state = st.session_state
 
 
-def plan_training(name: str, recipe: Recipe) -> Plan:
-    return name, [], lambda progress: train(recipe, name, store, progress, derived=True)
+def kept(key: str) -> dict[str, Any]:
+    """The arguments of a control whose value outlives a visit to another page."""
+    return {"key": key, "persist_state": "session"}
 
 
-def plan_validation(name: str, recipe: Recipe) -> Plan:
-    about = "Hold-out, stratified K-fold, leave-K-out or leave-one-out."
-    scheme = st.selectbox("Scheme", SCHEMES, 1, help=about, width=200)
-    how: dict[str, Any] = {}
+def count(label: str, usual: int) -> int:
+    return st.number_input(label, value=usual, width=160, **kept(label.lower()))
+
+
+def validation_options() -> dict[str, Any]:
+    scheme = st.selectbox("Scheme", SCHEMES, 1, SCHEME_NAMES.__getitem__, width=160, **kept("how"))
     if scheme == "kfold":
-        how["folds"] = st.number_input("Folds", 2, 100, 5, width=160)
-    elif scheme == "leave-k-out":
-        how["leave_out"] = st.number_input("Left out", 1, value=100, width=160)
-        how["repeats"] = st.number_input("Repeats", 1, value=20, width=160)
-    name, options = f"{name}-{scheme}", ["--scheme", scheme]
-    options += [
-        word for key, value in how.items() for word in (f"--{key.replace('_', '-')}", value)
-    ]
-
-    def work(progress: Progress) -> Run:
-        run = validate(recipe, name, scheme, progress=progress, **how)
-        return publish(run, store, derived=True)
-
-    return name, options, work
+        return {"scheme": scheme, "folds": count("Folds", 5)}
+    if scheme == "leave-k-out":
+        leave_out, repeats = count("Left out", 100), count("Repeats", 20)
+        return {"scheme": scheme, "leave_out": leave_out, "repeats": repeats}
+    return {"scheme": scheme}
 
 
-def plan_sweep(name: str, recipe: Recipe) -> Plan:
-    usual = {key: ",".join(map(str, values)) for key, values in grid_from(recipe, {})[1].items()}
-    labels = {"k": "Values of k", "pca": "PCA sizes"}
-    typed = {
-        key: st.text_input(label, usual.get(key, ""), width=200) for key, label in labels.items()
-    }
-    lists = {key: ",".join(listed(text)) for key, text in typed.items() if text.strip()}
-    folds = st.number_input("Folds", 2, 100, 5, width=160)
-    base, grid = grid_from(recipe, lists)
-    options = [word for key, text in lists.items() for word in (f"--{key}", text)]
-    name = f"{name}-sweep"
-    return (
-        name,
-        [*options, "--folds", folds],
-        lambda p: sweep(base, grid, name, store, derived=True, folds=folds, progress=p),
-    )
+def typed_lists(recipe: Recipe) -> dict[str, str]:
+    """The values to sweep over. An empty field stands for the usual ones, which it shows."""
+    usual, lists = grid_from(recipe, {})[1], {}
+    for name, label in {"k": "Values of k", "pca": "PCA sizes"}.items():
+        values = ", ".join(map(str, usual.get(name, [])))
+        about = "Several values to try, or one to keep."
+        key = f"sweep_{name}"
+        typed = st.text_input(label, placeholder=values, help=about, width=160, **kept(key))
+        lists[name] = typed.strip() or values
+    return lists
 
 
-def previous_run(run: Run, preset: str) -> str | None:
-    """The latest other run on the same samples, or else the preset that was changed."""
-    for name, report in store.reports()[0].items():
-        same = (report["data_hash"], report["samples"]) == (run.data_hash, len(run))
-        if same and name != run.name:
-            return name
-    return preset if preset != run.name and run.kind != "validate" else None
+def plan_for(verb: str, preset: str, recipe: Recipe) -> Plan:
+    plan = Plan(verb, preset, recipe, changed_settings(preset, recipe))
+    if verb == "validate":
+        return replace(plan, options=validation_options())
+    if verb == "sweep":
+        lists, folds = typed_lists(recipe), count("Folds", 5)
+        settings = plan.settings | {
+            name: ",".join(listed(text)) for name, text in lists.items() if text
+        }
+        recipe, grid = grid_from(PRESETS[preset], settings)  # as the command does
+        return Plan(verb, preset, recipe, settings, {"folds": folds}, grid)
+    return plan
 
+
+def start(plan: Plan) -> None:
+    free_memory()
+    state.started = start_training(plan)
+
+
+training = latest_training()
+if training and training is state.get("started") and training.succeeded:
+    open_result(training)
 
 st.title("Train a model", anchor=False)
-about = "express is the best; plain and pca use small 8×8 digits; textbook is the usual baseline."
-preset = st.segmented_control(
-    "Start from",
-    list(PRESETS),
-    default="express",
-    required=True,
-    help=about,
-    key="preset",
-    persist_state="session",
-)
-with show_input_errors():
-    recipe = recipe_form(preset)
-    plans = {"Train": plan_training, "Validate": plan_validation, "Sweep": plan_sweep}
+left, right = st.columns([2, 3], gap="large")
+with left:
+    st.subheader("1. Start from a preset", anchor=False)
+    preset = st.radio(
+        "Preset",
+        list(PRESETS),
+        captions=[ABOUT_PRESETS[name] for name in PRESETS],
+        label_visibility="collapsed",
+        **kept("preset"),
+    )
+with right:
+    recipe, plan, refusals = PRESETS[preset], None, list[str]()
+    st.subheader("2. Change what you like", anchor=False)
+    with show_input_errors(refusals.append):
+        recipe = recipe_form(preset)
+    st.subheader("3. Run it", anchor=False)
+    verb = st.segmented_control(
+        "Work",
+        list(VERBS),
+        default="Train",
+        required=True,
+        label_visibility="collapsed",
+        **kept("verb"),
+    )
+    st.caption(VERBS[verb])
+    with st.container(horizontal=True), show_input_errors(refusals.append):
+        plan = plan_for(verb.lower(), preset, recipe)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        verb = st.segmented_control("Then", list(plans), default="Train", required=True)
-        name, options, work = plans[verb](run_name(preset, recipe), recipe)
-    line = f"{command(verb.lower(), preset, recipe)} {shlex.join(map(str, options))}"
-    st.code(line, "sh", wrap_lines=True)
-    if not is_owner():
-        st.info("Visitors cannot train here. Run this command in your own copy of MNIST Express.")
-    elif st.button("Start", type="primary", disabled="training" in state):
-        free_memory()
-        state.training = Job(work), preset
-
-if message := state.pop("training_error", None):
-    st.error(message)
-if "training" in state:
-    job, started_from = state.training
-    try:
-        run = job.result("Working")
-    except Exception as error:
-        if not isinstance(error, InputError):
-            logging.getLogger("mnist_express").exception("Training failed")
-            error = InputError(f"Training failed ({type(error).__name__}: {error}).")
-        del state.training
-        state.training_error = plain(error)
-        st.rerun()  # with Start enabled again
-    del state.training
-    with_notice_queued(run)
-    if before := previous_run(run, started_from):
-        st.switch_page(page_file("compare"), query_params={"run": run.name, "before": before})
-    st.switch_page(page_file("scores"), query_params={"run": run.name})
+        usual = plan.name if plan and not refusals else ""
+        about = "A name that you give replaces the earlier run of that name."
+        name = st.text_input("Name", placeholder=usual, help=about, **kept("run_name"))
+        if plan and not refusals:
+            plan = replace(plan, given_name=name.strip())
+            if is_owner():
+                with show_input_errors(refusals.append):
+                    plan.check(Artifacts())
+        if is_owner():
+            blocked = bool(refusals or (training and training.running))
+            st.button("Start", type="primary", on_click=start, args=[plan], disabled=blocked)
+    if refusals:
+        st.error(refusals[0])
+    elif plan:
+        if is_owner():
+            st.caption("The same in a terminal:")
+        else:
+            st.info("Visitors cannot train here. Run this in your own copy of MNIST Express:")
+        st.code(plan.command, "sh", wrap_lines=True)
