@@ -19,7 +19,7 @@ LAYERS = [
     "error_report",
     "export",
     "runs",
-    "sweep",
+    "sweep experiments",
     "train validation import_predictions",
     "publish samples",
     "artifacts",

@@ -1,10 +1,25 @@
-"""Why does a high accuracy mean little?"""
+"""Why does a high accuracy mean little? Six short steps."""
+
+from pathlib import Path
 
 import streamlit as st
 
-from mnist_express.analysis.report import findings
-from mnist_express.ui.components.messages import lead
-from mnist_express.ui.state.runs import get_run
+from mnist_express.ui.lesson import (
+    accuracy,
+    components,
+    imbalance,
+    normalisation,
+    overfitting,
+    votes,
+)
+from mnist_express.ui.lesson.steps import choose_step, previous_and_next
 
-st.title("Why a high accuracy means little", anchor=False)
-lead(findings(get_run("plain"))[0])
+STEPS = [accuracy, votes, components, imbalance, overfitting, normalisation]
+
+st.html(Path(__file__).parents[1] / "lesson" / "lesson.css")
+names = [step.NAME for step in STEPS]
+current = choose_step(names)
+with st.container(key="step"):
+    st.title(STEPS[current - 1].QUESTION, anchor=False)
+    STEPS[current - 1].show()
+previous_and_next(current, names)

@@ -1,0 +1,1 @@
+"""The small experiments of the Lesson page, one a file. They fit in memory, and store nothing."""

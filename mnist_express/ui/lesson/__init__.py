@@ -1,0 +1,1 @@
+"""The steps of the Lesson page, one a file. Each has a NAME, a QUESTION and `show`."""

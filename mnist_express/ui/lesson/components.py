@@ -1,0 +1,46 @@
+"""Digits rebuilt from their principal components, and the errors that move."""
+
+import numpy as np
+import streamlit as st
+
+from mnist_express.experiments import components
+from mnist_express.experiments.small_digits import PRESET
+from mnist_express.export import lesson_charts, markup
+from mnist_express.ui.components.messages import lead
+from mnist_express.ui.state.runs import get_run
+
+NAME, QUESTION = "PCA", "What does PCA keep?"
+FIRST_COUNT = 20
+SHOWN = 9  # pictures of each kind of error
+HEADINGS = {"fixed": "Fixed", "kept": "Still wrong", "new": "New errors"}
+
+
+def show() -> None:
+    before, parts = get_run(PRESET), markup.macros("lesson")
+    count = st.slider(
+        "Components", 1, components.MOST_COMPONENTS, FIRST_COUNT, key="pca", bind="query-params"
+    )
+    lead(components.components_sentence(before, count))
+    left, right = st.columns(2, gap="medium")
+
+    one_of_each = before.pictures_of(np.unique(before.y_true, return_index=True)[1])
+    both = [*one_of_each, *components.rebuilt(one_of_each, count)]
+    patterns = components.component_pictures()
+    left.html(
+        markup.block(f"Test digits, and below each rebuilt from {count}", parts.strip(both))
+        + markup.block(
+            "The components: blue adds ink, orange takes it away", parts.components(patterns, count)
+        )
+    )
+
+    after = components.run_with(count)
+    moved = [
+        markup.block(f"{HEADINGS[kind]}: {len(rows)}", parts.answers(after, rows, SHOWN))
+        for kind, rows in components.moved_errors(before, after).items()
+    ]
+    right.html(markup.row(*moved))
+    right.vega_lite_chart(lesson_charts.by_components(components.by_components(), count))
+    st.caption(
+        "PCA finds the patterns in which the training digits differ most, without their labels. "
+        f"The accuracy is on the {len(before)} test digits, so it must not choose the count."
+    )
