@@ -41,7 +41,7 @@ def test_step_1_leads_from_accuracy_to_the_pictures(stocked, small):
     assert text_of(app).count('mx-is-wrong" title') == wrong.sum()
 
     def at(level):
-        return text_of(app.segmented_control(key="look").set_value(level).run())
+        return text_of(app.segmented_control(key="lesson_look").set_value(level).run())
 
     assert f"</small> {sk.recall_score(nines, predicted == 9):.1%}" in at("Recall")
     assert f"true 9, predicted 9: {sk.confusion_matrix(y_test, predicted)[9, 9]}" in at("Matrix")
@@ -65,7 +65,7 @@ def test_step_2_votes_as_scikit_learn_does(stocked, small):
     app = opened("lesson", step="2")
     assert "wrong on 6 of these 6 digits, and on none of the other 354" in sentence(app)
     wrong = KNeighborsClassifier(7).fit(X, y).predict(X_test) != y_test
-    app.slider(key="k").set_value(7).run()
+    app.slider(key="lesson_k").set_value(7).run()
     assert f"k = 7, the vote goes wrong on {wrong[errors].sum()} of" in sentence(app)
     assert text_of(app).count("mx-verdict mx-is-wrong") == wrong[errors].sum()
 
@@ -80,7 +80,7 @@ def test_step_3_keeps_what_scikit_learns_pca_keeps(stocked, small, count):
     ours = components.rebuilt(dataset().X_test, count).reshape(-1, 28, 28)[:, 2:-2:3, 2:-2:3]
     theirs = (15 * pca.inverse_transform(pca.transform(X_test))).clip(0, 255)
     np.testing.assert_allclose(ours.reshape(-1, 64), theirs, atol=1)
-    said = sentence(opened("lesson", step="3").slider(key="pca").set_value(count).run())
+    said = sentence(opened("lesson", step="3").slider(key="lesson_pca").set_value(count).run())
     assert f"keep {pca.explained_variance_ratio_.sum():.1%} of the variance" in said
     assert f"accuracy is {1 - after.mean():.1%}, against {1 - before.mean():.1%}" in said
     moved = re.search(r": (\d+) .* fixed, and (\d+) .* new", said).groups()
@@ -102,7 +102,7 @@ def test_step_4_hides_the_rare_digit_and_mends_it(store):
     app = opened("lesson", step="4")
     assert f"accuracy is {sk.accuracy_score(test.y[scored], run.y_pred):.1%}" in sentence(app)
     assert sentence(app).endswith(f"a recall of {low:.0%}.")
-    app.toggle(key="mend").set_value(True).run()
+    app.toggle(key="lesson_mend").set_value(True).run()
     assert f"a recall of {high:.0%}, against {low:.0%} without" in sentence(app)
     table = imbalance.by_rarity(False)
     assert np.ptp(table.accuracy) < 0.01 and table.recall.is_monotonic_decreasing
@@ -120,7 +120,7 @@ def test_step_5_scores_as_cross_validate_does(small):
 
     for k in (1, 25):  # a tie in distance may go either way, and moves a digit or so
         theirs = cross_validate(KNeighborsClassifier(k), X, y, cv=folds, return_train_score=True)
-        app.slider(key="try").set_value(k).run()
+        app.slider(key="lesson_fold_k").set_value(k).run()
         means = [theirs[part].mean() for part in ("train_score", "test_score")]
         assert shares(sentence(app)) == pytest.approx(means, abs=0.0015)
         diagram = re.search(r'class="mx-splits".*?</div>', text_of(app), re.DOTALL)[0]

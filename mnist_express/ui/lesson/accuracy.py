@@ -26,8 +26,8 @@ def show() -> None:
         list(LEVELS),
         default="Accuracy",
         required=True,
-        key="look",
-        bind="query-params",
+        key="lesson_look",
+        persist_state="session",
     )
     remark, draw = LEVELS[level]
     lead(accuracy_sentence(run), remark)

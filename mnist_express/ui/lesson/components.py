@@ -18,7 +18,12 @@ HEADINGS = {"fixed": "Fixed", "kept": "Still wrong", "new": "New errors"}
 def show() -> None:
     before, parts = get_run(PRESET), markup.macros("lesson")
     count = st.slider(
-        "Components", 1, components.MOST_COMPONENTS, FIRST_COUNT, key="pca", bind="query-params"
+        "Components",
+        1,
+        components.MOST_COMPONENTS,
+        FIRST_COUNT,
+        key="lesson_pca",
+        persist_state="session",
     )
     lead(components.components_sentence(before, count))
     left, right = st.columns(2, gap="medium")

@@ -23,13 +23,13 @@ def show() -> None:
         f"Percent of the {PLURAL} kept, in training and in the test",
         PERCENTS,
         FIRST_PERCENT,
-        key="kept",
-        bind="query-params",
+        key="lesson_kept",
+        persist_state="session",
     )
     mended = toggle.toggle(
         "Mend it with weights",
-        key="mend",
-        bind="query-params",
+        key="lesson_mend",
+        persist_state="session",
         help="The rarer a digit is in training, the more each of its votes counts.",
     )
     lead(imbalance.imbalance_sentence(kept, mended))

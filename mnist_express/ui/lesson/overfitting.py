@@ -12,7 +12,11 @@ NAME, QUESTION = "Validation", "Which score can you trust?"
 
 def show() -> None:
     k = st.slider(
-        "k, the neighbours that vote", 1, max(overfitting.KS), key="try", bind="query-params"
+        "k, the neighbours that vote",
+        1,
+        max(overfitting.KS),
+        key="lesson_fold_k",
+        persist_state="session",
     )
     lead(
         overfitting.overfitting_sentence(k),

@@ -15,7 +15,12 @@ NAME, QUESTION = "Neighbours", "Why those errors?"
 def show() -> None:
     errors = np.flatnonzero(get_run(PRESET).wrong)
     k = st.slider(
-        "k, the neighbours that vote", 1, MOST_NEIGHBORS, RECIPE.k, key="k", bind="query-params"
+        "k, the neighbours that vote",
+        1,
+        MOST_NEIGHBORS,
+        RECIPE.k,
+        key="lesson_k",
+        persist_state="session",
     )
     lead(votes_sentence(errors, k), "Blue neighbours vote for the truth, and orange ones against.")
     st.html(markup.macros("lesson").votes(votes(errors, k), k))
