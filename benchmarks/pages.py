@@ -26,6 +26,7 @@ from tests.driver import (
     draw,
     expect_answer,
     link_to,
+    press,
     served,
     settle,
     visit,
@@ -50,18 +51,17 @@ STOPWATCH = """(done) => {
 }"""
 
 # What shows that a page's answer is on screen.
+CHART = ".vega-embed svg, .vega-embed canvas"
 PAGES = {
+    "Read": ".mx-photo",
     "Errors": ".mx-matrix",
-    "Scores": ".mx-table",
-    "Confidence": ".vega-embed svg, .vega-embed canvas",
-    "Map": ".vega-embed svg, .vega-embed canvas",
+    "Scores": ".mx-lead",
+    "Map": CHART,
     "Robustness": ".mx-tile",
-    "Compare": ".mx-matrix",
-    "Labels": ".mx-tile",
-    "Your data": "[data-testid=stFileUploader]",
+    "Compare": ".mx-lead",
     "Train": "[data-testid=stCode]",
-    "Your samples": ".mx-lead",
-    "Read": "[data-testid=stFileUploader]",
+    "Lesson": ".mx-lead",
+    "Draw": "[data-answer]",
 }
 
 
@@ -84,25 +84,33 @@ def pen_up(folder):
         served(folder, folder / "bare.py") as (bare_url, _),
         chromium() as browser,
     ):
-        page, bare = visit(browser.new_page(), url), visit(browser.new_page(), bare_url)
+        page, bare = browser.new_page(), browser.new_page()
         ours, theirs = [], []
-        for turn, digit in enumerate("01237" * 5):
-            ours.append(answered(page, STROKES[digit][0], digit))
-            page.get_by_role("button", name="Clear", exact=True).click()
-            expect_answer(page, "")
-            settle(page)
-            theirs.append(answered(bare, STROKES[digit][0], turn + 1))
-            settle(bare)
-    report_speedup(
-        "Pen-up to answer, median", statistics.median(ours), statistics.median(theirs), 3
-    )
+        for digit in "01237" * 3:
+            for tab, address, times, texts in [
+                (page, url, ours, [digit, digit]),
+                (bare, bare_url, theirs, [1, 2]),
+            ]:
+                first = answered(visit(tab, address), STROKES[digit][0], texts[0])
+                if tab is page:
+                    press(page, "Clear")
+                    expect_answer(page, "")
+                settle(tab)
+                times.append((first, answered(tab, STROKES[digit][0], texts[1])))
+                settle(tab)
+    (our_first, our_later), (their_first, their_later) = np.median([ours, theirs], axis=1)
+    report_speedup("Pen-up to answer, median", our_later, their_later, 3)
+    report_speedup("  the first stroke on a freshly loaded page", our_first, their_first, 3)
+    report_speedup("  the very first stroke after the server's start", ours[0][0], theirs[0][0], 3)
 
 
 def open_page(page, title):
-    """Time a page's first answer from a click on its link, coming from Draw."""
-    link_to(page, "Draw").click()
+    """Time a page's first answer from a click on its link, coming from Draw or Train."""
+    link_to(page, "Train" if title == "Draw" else "Draw").click()
     settle(page)
-    took = timed(page, f"document.querySelector('{PAGES[title]}')", link_to(page, title).click)
+    marked = f"document.querySelector('.st-key-here').innerText.trim() == '{title}'"
+    shown = f"document.querySelector(':is({PAGES[title]}):not([data-stale=true] *)')"
+    took = timed(page, f"{marked} && {shown}", link_to(page, title).click)
     settle(page)
     return took
 

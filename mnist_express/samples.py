@@ -22,9 +22,11 @@ from mnist_express.data.files import Files, read_file, walk
 from mnist_express.data.folders import labelled_pictures
 from mnist_express.errors import InputError, as_input_error
 from mnist_express.preprocessing import normalize_digit
-from mnist_express.reading.finder.search import single_digit
+from mnist_express.reading.finder.network import DIGITS
+from mnist_express.reading.finder.search import find_writing, single_digit
 from mnist_express.reading.lessons import Lessons
 from mnist_express.reading.model import Model
+from mnist_express.reading.pictures.decode import decode
 from mnist_express.reading.pictures.thumbnails import thumbnail
 from mnist_express.reading.reader import Reader
 from mnist_express.run import file_key
@@ -133,21 +135,26 @@ class Samples:
     def restore(self, name: str, content: bytes) -> None:
         self._files.setdefault(name, content)
 
-    def add_files(self, files: Files) -> list[str]:
-        """Import files in a subfolder a digit. Returns a line for each that was left out."""
-        problems: list[str] = []
+    def add_files(self, files: Files) -> tuple[int, list[str]]:
+        """Import files in a subfolder a digit.
+
+        Returns how many samples were new, and a line for each file that was left out.
+        """
+        held, problems = len(self._files), list[str]()
         for name, label in sorted(labelled_pictures(files, problems), key=lambda x: _age(x[0])):
             try:
                 if len(label) != 1 or not label.isdigit():
                     raise InputError("a sample is one digit")
                 content = files[name]()
                 picture = _canonical(content)
+                if not _is_ink(content) and (count := _count_digits(content)) > 1:
+                    raise InputError(f"it holds {count} digits, and a sample is one")
                 if len(content) > MAX_SAMPLE_BYTES or not content.startswith(b"\x89PNG"):
                     content = _png(picture.reshape(28, 28))
                 self._put(content, int(label))
             except InputError as error:
                 problems.append(f"{name}: {error}")
-        return problems
+        return len(self._files) - held, problems
 
     def as_zip(self) -> bytes:
         file = io.BytesIO()
@@ -244,7 +251,7 @@ def _embed(model: Model, samples: list[Sample]) -> tuple[Lessons, list[Conflict]
 
 def _canonical(content: bytes) -> np.ndarray:
     """Ink that the finder has found is not searched again: it would come out a little different."""
-    if INK_MARK.encode() not in content[:100]:
+    if not _is_ink(content):
         return single_digit(content)
     with as_input_error("the picture is damaged"):
         image = Image.open(io.BytesIO(content), formats=["PNG"])
@@ -255,6 +262,17 @@ def _canonical(content: bytes) -> np.ndarray:
         raise InputError("the picture is blank")
     left, top, width, height = cv2.boundingRect(ink)  # as it was before it got its margin
     return normalize_digit(ink[top : top + height, left : left + width])
+
+
+def _is_ink(content: bytes) -> bool:
+    return INK_MARK.encode() in content[:100]
+
+
+def _count_digits(content: bytes) -> int:
+    """How many digits a picture holds, leaving out those far smaller than the largest."""
+    marks = find_writing(decode(content)).characters
+    sizes = [mark.size for mark in marks if mark.classes[: len(DIGITS)].sum() > 0.5]
+    return sum(size > max(sizes) / 2 for size in sizes)
 
 
 def _age(name: str) -> tuple[int, str]:

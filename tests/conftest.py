@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck, settings
+from PIL import ImageOps
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
@@ -12,6 +13,7 @@ from mnist_express.artifacts import Artifacts
 from mnist_express.cli.commands import app
 from mnist_express.data.built_in import mnist
 from tests import driver
+from tests.drawings import drawn
 
 # Two workers share the cores, and libraries' threads that spin while they wait would slow both.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -87,9 +89,13 @@ def need(program, name):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
+    """Chromium, with a camera that shows the number 386."""
     need(driver.CHROMIUM, "Chromium or Chrome")
-    with driver.chromium() as browser:
+    video = tmp_path_factory.mktemp("camera") / "paper.mjpeg"
+    ImageOps.pad(drawn("386").convert("RGB"), (640, 480), color="white").save(video, "JPEG")
+    camera = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={video}"]
+    with driver.chromium(*camera, "--use-fake-ui-for-media-stream") as browser:
         yield browser
 
 

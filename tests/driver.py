@@ -88,17 +88,18 @@ def _running(command, port, **options):
 
 
 @contextmanager
-def chromium():
+def chromium(*options):
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, *options])
 
 
 def settle(page):
-    """Wait until the page's script has run, and has not been started again."""
+    """Wait until the page's script has run and is drawn, and has not been started again."""
     script = """() => {
-      const idle = document.querySelector('[data-test-script-state="notRunning"] h1');
+      const idle = document.querySelector('[data-test-script-state="notRunning"] h1')
+        && !document.querySelector('[data-testid="stSkeleton"]');
       window.idleSince = idle ? window.idleSince || performance.now() : 0;
       return idle && performance.now() - window.idleSince > 250 && !(window.idleSince = 0);
     }"""

@@ -16,15 +16,18 @@ from mnist_express import InputError
 from mnist_express.about import About
 from mnist_express.artifacts.manage import rename, share
 from mnist_express.progress import silent
+from mnist_express.reading.model import Model
 from mnist_express.recipe import AUGMENTATIONS, PRESETS
 from mnist_express.train import train
 from mnist_express.ui.navigation import PAGES, UNLISTED
 from mnist_express.ui.plans import Plan
 from mnist_express.ui.state import access
+from mnist_express.ui.state.documents import Documents, PageKey
 from mnist_express.ui.state.models import get_model, model_names, own_model
 from mnist_express.ui.state.runs import get_run, run_names
-from tests.drawings import folder_of, ink_of, saved
+from tests.drawings import drawn, folder_of, ink_of, saved
 from tests.pages import ROOT, opened, press, text_of
+from tests.test_data_files import zipped
 
 
 @pytest.mark.parametrize("page", [page for page in [*PAGES, *UNLISTED] if page != "robustness"])
@@ -49,8 +52,31 @@ def test_draw_prompts_then_answers(stocked):
     assert 'role="status" data-answer="3"' in text_of(app.run())
 
 
-def test_draw_offers_no_model_of_the_blocky_digits(stocked):
-    assert opened("draw").selectbox[0].options == ["express"]
+def test_draw_offers_models_only_when_two_can_read_pictures(stocked):
+    assert not opened("draw").selectbox
+    train(replace(PRESETS["textbook"], size=100), "small")
+    assert [box.options for box in opened("draw").selectbox] == [["express", "small"], ["small"]]
+
+
+def test_read_reads_the_shown_page_once(model, monkeypatch):
+    documents, read, calls = Documents(), Model.read_picture, []
+    monkeypatch.setattr(Model, "read_picture", lambda *given: calls.append(1) or read(*given))
+    pages = saved(drawn("4"), "TIFF", save_all=True, append_images=[drawn("72")])
+    documents.add("id", "a.tif", pages)
+    documents.shown = PageKey("id", 2)
+    documents.read(model, silent)
+    assert documents.opened(documents.shown, model).reading.text == "72" and len(calls) == 2
+    assert documents.results[documents.shown].title == "a.tif, page 2"
+
+
+def test_an_import_of_samples_says_how_many_came_in_and_refuses_a_number(stocked):
+    files = {"4/a.png": saved(drawn("4")), "7/b.png": saved(drawn("7"))}
+    content = zipped(files | {"4/number.png": saved(drawn("47"))})
+    app = opened("samples")
+    app.file_uploader[0].set_value(("mine.zip", content, "application/zip"))
+    press(app, "Import")
+    assert app.success[0].value == "Imported 2 new samples. Left out 1 file."
+    assert "it holds 2 digits" in app.warning[0].value
 
 
 def test_visitors_get_the_command_but_cannot_start_it():

@@ -40,7 +40,7 @@ def test_samples_are_relabelled_deleted_downloaded_and_imported(store):
     samples.relabel(name, 7)
     assert [path.parent.name for path in sorted(store.root.glob("samples/*/*.png"))] == ["4", "7"]
     elsewhere = Samples({})
-    assert elsewhere.add_files(zip_files(samples.as_zip())) == []
+    assert elsewhere.add_files(zip_files(samples.as_zip())) == (len(samples.all()), [])
     samples.delete(four)
     assert [[s.label for s in own.all()] for own in (stored_samples(), elsewhere)] == [[7], [4, 7]]
 

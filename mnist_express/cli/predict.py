@@ -47,7 +47,7 @@ def predict(
         progress("Reading", done / max(total, 1))
         if isinstance(page.result, InputError):
             all_read = False
-            complain(f"{_title(page)}: {page.result}")
+            complain(f"{page.title(page.item)}: {page.result}")
         else:
             keep(page.item, page.result)
         write(page)
@@ -171,10 +171,6 @@ def _summary(page: Page) -> tuple[str, str, float | None, str]:
     return read.text, read.status, read.confidence and float(f"{read.confidence:.8g}"), ""
 
 
-def _title(page: Page) -> str:
-    return page.item if page.pages == 1 else f"{page.item}, page {page.page}"
-
-
 def _json() -> Callable[[Page], None]:
     return lambda page: print(json.dumps(_record(page)))
 
@@ -193,6 +189,6 @@ def _table() -> Callable[[Page], None]:
         text, status, confidence, _ = _summary(page)
         share = "-" if confidence is None else f"{min(confidence, 0.999):.1%}"
         text = text.replace("\n", " | ") or "-"
-        print(f"{text:<12} {status:<12} {share:>10}  {printable(_title(page))}")
+        print(f"{text:<12} {status:<12} {share:>10}  {printable(page.title(page.item))}")
 
     return write

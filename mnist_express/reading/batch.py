@@ -25,6 +25,10 @@ class PageRead(NamedTuple, Generic[Item]):
     pages: int
     result: Reading | InputError
 
+    def title(self, name: str) -> str:
+        """What to call this page of the file `name`."""
+        return name if self.pages == 1 else f"{name}, page {self.page}"
+
 
 def read_all(
     model: Reader, items: Iterable[Item], source_of: Callable[[Item], Source]

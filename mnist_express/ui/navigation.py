@@ -1,12 +1,16 @@
 """The pages, and what they share."""
 
+from base64 import b64encode
 from pathlib import Path
 
 import streamlit as st
 
 from mnist_express.ui.memory import return_freed_memory
 
+NAME = "MNIST Express"
 HERE = Path(__file__).parent
+ICON = HERE / "icon.png"
+STYLES = HERE / "style.css", HERE.parent / "export/templates/parts.css", HERE / "reading.css"
 
 PAGES = {
     "draw": "Draw",
@@ -35,17 +39,16 @@ def page_file(name: str) -> Path:
 
 def show() -> None:
     return_freed_memory()
-    st.set_page_config(page_title="MNIST Express", page_icon=HERE / "icon.png", layout="wide")
-    st.html(HERE / "style.css")
-    st.html(HERE.parent / "export" / "templates" / "parts.css")
+    st.set_page_config(page_icon=ICON, layout="wide")
+    for style in STYLES:
+        st.html(style)
     pages = {
         name: st.Page(page_file(name), title=title, default=name == "draw")
         for name, title in (PAGES | UNLISTED).items()
     }
     page = st.navigation(list(pages.values()), position="hidden")
-    with st.container(key="bar", horizontal=True, gap=None):
-        for name in PAGES:
-            st.page_link(pages[name])
+    st.set_page_config(page_title=f"{page.title} · {NAME}")
+    _show_bar([pages[name] for name in PAGES], page.title)
     # Imported once the bar is on screen, since it is slow.
     from mnist_express.ui.components.job_status import show_job_status
     from mnist_express.ui.components.messages import plain, show_input_errors
@@ -56,3 +59,13 @@ def show() -> None:
         show_job_status()
     with show_input_errors():
         page.run()
+
+
+def _show_bar(pages: list[st.Page], current: str) -> None:
+    """Streamlit's own bar turns into a menu on phones, and stays open after a choice."""
+    icon = f"data:image/png;base64,{b64encode(ICON.read_bytes()).decode()}"
+    with st.container(key="bar", horizontal=True, vertical_alignment="center", gap=None):
+        st.html(f'<div class="mx-name"><img src="{icon}" alt="">{NAME}</div>', width="content")
+        for page in pages:
+            with st.container(key="here" if page.title == current else None, width="content"):
+                st.page_link(page)

@@ -1,10 +1,12 @@
 """A reading as Draw and Read show it, and the control that corrects it."""
 
+import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
 from mnist_express.export import markup
 from mnist_express.export.formatting import data_uri, percent
+from mnist_express.preprocessing import PIXELS
 from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import Picture
 from mnist_express.reading.pictures.thumbnails import thumbnail
@@ -13,21 +15,27 @@ from mnist_express.reading.result import BY_DOUBT, Digit, Reading
 from mnist_express.ui.components.choice import remembered_choice
 from mnist_express.ui.components.clickable import clickable
 from mnist_express.ui.components.messages import show_input_errors
+from mnist_express.ui.navigation import page_file
 from mnist_express.ui.state.access import is_owner
 from mnist_express.ui.state.models import get_model, model_names
 from mnist_express.ui.state.samples import get_samples
 
 SIGN_NAMES = {".": "point", ",": "comma", "-": "minus sign", "/": "slash", ":": "colon"}
+TALLEST = 420  # pixels of a picture with boxes
 LIKELY_SECOND = 0.03  # a second guess with this probability is named
 
 
 def choose_model(*, for_pictures: bool = True) -> str:
-    return remembered_choice("Model", model_names(for_pictures), "model", "express")
+    """A select box, unless there is nothing to choose."""
+    names = model_names(for_pictures)
+    if len(names) == 1 and "model" not in st.query_params:
+        return names[0]
+    return remembered_choice("Model", names, "model", names[0])
 
 
-def headline(reading: Reading, prompt: str) -> Markup:
+def headline(reading: Reading, prompt: str, hint: str = "") -> Markup:
     """The answer, as an element that screen readers announce."""
-    title, remark = _in_words(reading) if reading.digits else (prompt, "")
+    title, remark = _in_words(reading) if reading.digits else (prompt, hint)
     return markup.macros("reading").answer(reading, title, remark)
 
 
@@ -44,6 +52,17 @@ def explanation(digit: Digit, model: Reader) -> Markup:
         bars = markup.probability_bars({str(d): p for d, p in enumerate(digit.probabilities)})
         blocks.insert(0, markup.block("Probabilities", bars))
     return markup.row(*blocks)
+
+
+def empty_explanation() -> Markup:
+    """What `explanation` will fill in."""
+    nothing = np.zeros(PIXELS, np.uint8)
+    blocks = markup.row(
+        markup.block("Probabilities", markup.probability_bars(dict.fromkeys("0123456789", 0.0))),
+        markup.block("What it saw", markup.image(nothing, "seen")),
+        markup.block("Nearest neighbours", markup.tiles([markup.tile(nothing, "–")] * 10)),
+    )
+    return markup.macros("reading").waiting(blocks)
 
 
 def most_doubtful(reading: Reading) -> int:
@@ -63,21 +82,27 @@ def chosen_index(reading: Reading) -> int:
     return st.session_state.chosen_digit[1]
 
 
-def show_boxes(picture: Picture, reading: Reading, tallest: int) -> None:
+def show_boxes(picture: Picture, reading: Reading) -> None:
     chosen = chosen_index(reading)
     source = data_uri(thumbnail(picture.pixels, 900), "jpeg")
-    html = markup.macros("reading").boxed(source, picture.size, reading.digits, chosen, tallest)
+    html = markup.macros("reading").boxed(source, picture.size, reading.digits, chosen, TALLEST)
     clickable(html, "boxes", _choose)
 
 
 def choose_character(reading: Reading) -> None:
-    """Each character as the model saw it, as a button."""
+    """Each of several characters as the model saw it, as a button."""
     chosen = chosen_index(reading)
-    tiles = (
-        markup.tile(digit.picture, digit.character, value=place, chosen=place == chosen)
-        for place, digit in enumerate(reading.digits)
-    )
-    clickable(markup.tiles(tiles), "characters", _choose)
+    tiles = [
+        markup.tile(d.picture, d.character, _likelihood(d), value=place, chosen=place == chosen)
+        for place, d in enumerate(reading.digits)
+    ]
+    if len(tiles) > 1:
+        with st.container(key="characters_row"):
+            clickable(markup.tiles(tiles), "characters", _choose)
+
+
+def _likelihood(mark: Digit) -> str:
+    return "" if mark.status == "not_a_digit" else percent(mark.confidence, 0)
 
 
 def _choose(value: str) -> None:
@@ -86,32 +111,35 @@ def _choose(value: str) -> None:
 
 
 def teach_control(reading: Reading, model: Reader) -> None:
-    state, digit = st.session_state, reading.digits[chosen_index(reading)]
-    if digit.character in SIGN_NAMES or not isinstance(model, Model):
+    """Ask what the chosen digit was, and link to the samples that have been taught."""
+    state = st.session_state
+    digit = reading.digits[chosen_index(reading)] if reading.digits else None
+    if (digit and digit.character in SIGN_NAMES) or not isinstance(model, Model):
         return
 
     def teach() -> None:  # no output here: a fragment's callback would write it over the page's top
         label, state.teach = state.teach, None
         with show_input_errors(lambda message: state.update(taught=message)):
-            if label is not None:
+            if digit and label is not None:
                 samples = get_samples()
                 name = samples.add(digit.ink, label)
                 samples.teach(get_model())  # updates samples.conflicts
                 lost = [own.earlier.label for own in samples.conflicts if own.later.name == name]
-                state.taught = (
-                    f"Learned as {label}. You can change that under Improve, Your samples."
-                )
+                state.taught = f"Learned as {label}."
                 if lost:
                     state.taught += f" It overrules one just like it, taught as {lost[0]}."
 
     kept = "on this computer" if is_owner() else "in this browser tab only"
     about = f"Your correction counts at once, and is kept {kept}."
-    which = "That" if len(reading.digits) == 1 else f"The chosen {digit.character}"
+    which = f"The chosen {digit.character}" if digit and len(reading.digits) > 1 else "That"
+    label = f"Wrong? {which} was a…"
     st.pills(
-        f"Wrong? {which} was a…", range(10), key="teach", on_change=teach, help=about, wrap=True
+        label, range(10), key="teach", on_change=teach, help=about, wrap=True, disabled=not digit
     )
-    if message := state.pop("taught", None):
-        st.caption(message)
+    with st.container(key="taught", horizontal=True, vertical_alignment="center"):
+        if message := state.pop("taught", None):
+            st.caption(message, width="content")
+        st.page_link(page_file("samples"), label="Your samples", icon=":material/collections:")
 
 
 def _in_words(reading: Reading) -> tuple[str, str]:
@@ -129,8 +157,11 @@ def _in_words(reading: Reading) -> tuple[str, str]:
     if mark.status == "ok":
         return "Unsure: some writing is unexplained", "There is ink that belongs to no character."
     if mark.digit is not None and mark.probabilities[second] >= LIKELY_SECOND:
-        remark = f"{best} is {sure} likely." if alone else "Choose a box to see why."
+        remark = f"{best} is {sure} likely." if alone else "Choose a character to see why."
         return f"Unsure: {best} or {second}", remark
     if alone:
         return f"Unsure: perhaps {best}", "It is unlike the digits that the model knows."
-    return f"Unsure about the {SIGN_NAMES.get(mark.character, best)}", "Choose a box to see why."
+    return (
+        f"Unsure about the {SIGN_NAMES.get(mark.character, best)}",
+        "Choose a character to see why.",
+    )

@@ -50,7 +50,6 @@ class PageResult(NamedTuple):
 class Opened(NamedTuple):
     picture: Picture
     reading: Reading
-    ink: np.ndarray  # a small picture of what the finder marked
 
 
 @dataclass
@@ -62,7 +61,7 @@ class Documents:
     chosen: Place | None = None
     _finished: set[str] = field(default_factory=set)
     _model: tuple[str, int] | None = None
-    _opened: tuple[object, Opened] | None = None
+    _opened: tuple[object, Opened] | None = None  # with its key and its model
 
     def add(self, key: str, name: str, content: bytes) -> None:
         if len(content) + sum(len(own) for _, own in self.files.values()) > MAX_BYTES:
@@ -82,25 +81,24 @@ class Documents:
         self._model = model.run_id, model.lessons.version if isinstance(model, Model) else 0
         waiting = [key for key in self.files if key not in self._finished]
         done = 0.0
-        for key, page, pages, result in read_all_pages(model, waiting, lambda k: self.files[k][1]):
-            name = self.files[key][0]
-            title = name if pages == 1 else f"{name}, page {page}"
-            self.results[PageKey(key, page)] = _result(name, title, result)
-            self._finished |= {key} if page == pages else set()
-            progress(f"Reading {title}", min((done := done + 1 / pages) / len(waiting), 1))
+        for page in read_all_pages(model, waiting, lambda key: self.files[key][1]):
+            key, name = PageKey(page.item, page.page), self.files[page.item][0]
+            self.results[key] = _result(name, page.title(name), page.result)
+            self._finished |= {key.file} if page.page == page.pages else set()
+            if key == self.shown and isinstance(page.result, Reading):
+                self._opened = (key, self._model), Opened(self._picture(key), page.result)
+            done += 1 / page.pages
+            progress(f"Reading {page.title(name)}", min(done / len(waiting), 1))
+        if waiting:
+            trim_heap()  # a large page leaves the heap full of holes
 
     def opened(self, key: PageKey, model: Reader) -> Opened:
         """One page in full."""
         if self._opened is None or self._opened[0] != (key, self._model):
-            name, content = self.files[key.file]
-            writing = find_writing(picture := pages_of(content)[key.page - 1]())
-            reading = replace(model.read_writing(writing), page=key.page)
-            size = writing.page.size
-            ink = painted(writing.characters, np.r_[0, 0, size], INK_SIDE / max(size))
-            self._opened = (key, self._model), Opened(picture, reading, ink)
-            self.results[key] = _result(name, self.results[key].title, reading)
-            del writing
-            trim_heap()  # a large page leaves the heap full of holes
+            reading = model.read_picture(picture := self._picture(key), key.page)
+            self._opened = (key, self._model), Opened(picture, reading)
+            self.results[key] = _result(self.files[key.file][0], self.results[key].title, reading)
+            trim_heap()
         return self._opened[1]
 
     def sheets(self, key: PageKey) -> list[Sheet]:
@@ -137,13 +135,25 @@ class Documents:
         self.chosen = next(iter(self.queue()), place)
         self.shown = self.chosen.page
 
+    def _picture(self, key: PageKey) -> Picture:
+        return pages_of(self.files[key.file][1])[key.page - 1]()
+
     def _corrected(self, key: PageKey, cell: Cell) -> Cell:
         if (text := self.corrections.get(Place(key, cell.box))) is None:
             return cell
         return replace(cell, text=text, status="ok" if text else "blank")
 
 
+def marked_ink(picture: Picture) -> np.ndarray:
+    """A small picture of the ink that the finder marks."""
+    writing = find_writing(picture)
+    size = writing.page.size
+    return painted(writing.characters, np.r_[0, 0, size], INK_SIDE / max(size))
+
+
 def _result(name: str, title: str, read: Reading | InputError) -> PageResult:
     if isinstance(read, InputError):
-        return PageResult(title, "", "error", None, str(read), [])
+        # Without the words of a library, which `as_input_error` adds in brackets.
+        message = str(read).partition(" (")[0] if read.__cause__ else str(read)
+        return PageResult(title, "", "error", None, message, [])
     return PageResult(title, read.text, read.status, read.confidence, "", sheets_of(name, read))

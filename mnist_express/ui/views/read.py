@@ -1,6 +1,7 @@
 """Read photos, scans and PDF files, check the doubtful numbers, and download a spreadsheet."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -14,38 +15,48 @@ from mnist_express.reading.pictures.decode import Picture
 from mnist_express.reading.pictures.thumbnails import thumbnail
 from mnist_express.reading.result import Cell, Reading
 from mnist_express.ui.components import answer, checking
+from mnist_express.ui.components.clickable import clickable
 from mnist_express.ui.components.messages import plain, show_input_errors
 from mnist_express.ui.components.tables import TABLE_ROWS, download
-from mnist_express.ui.state.documents import Documents, Opened, PageKey, Place
+from mnist_express.ui.state.documents import Documents, PageKey, Place, marked_ink
 from mnist_express.ui.state.samples import get_samples, taught_model
 
 STATUSES = {
-    "error": "not read",
-    "not_a_digit": "has a ?",
+    "error": "could not be read",
+    "not_a_digit": "has words or marks",
     "blank": "nothing written",
     "unsure": "unsure",
-    "ok": "ok",
+    "ok": "sure",
 }  # the most doubtful first
 SHOWN_TEXT = 40  # characters of a page in the list of all
+SHOWN_FAILURES = 5
 
 state = st.session_state
 documents: Documents = state.setdefault("documents", Documents())
 
 
-def add(uploads: list[UploadedFile]) -> None:
-    """Move uploads out of their widget, which would forget them on another page."""
+def add(files: dict[str, tuple[str, bytes]]) -> None:
+    """Keep files, each a name and a content under its id, and show the first."""
     with show_input_errors(lambda message: state.update(refused=message)):
-        for upload in uploads:
-            documents.add(upload.file_id, upload.name, upload.getvalue())
-    if uploads:
-        documents.shown = PageKey(uploads[0].file_id, 1)
-    state.uploads, state.checking = state.get("uploads", 0) + 1, False
+        for key, (name, content) in files.items():
+            documents.add(key, name, content)
+    if files:
+        documents.shown = PageKey(next(iter(files)), 1)
+    state.update(examples=False, camera=False, checking=False)
 
 
-def add_examples() -> None:
-    for name, content in example_pictures().items():
-        documents.add(name, name, content)
-    documents.shown, state.checking = PageKey(next(iter(example_pictures())), 1), False
+def add_uploads(uploads: list[UploadedFile]) -> None:
+    """Move uploads out of their widget, which would forget them on another page."""
+    add({upload.file_id: (upload.name, upload.getvalue()) for upload in uploads})
+    state.uploads = state.get("uploads", 0) + 1
+
+
+def offer_examples() -> None:
+    pictures = example_pictures()
+    tiles = (markup.tile(own, Path(name).stem, value=name) for name, own in pictures.items())
+    with st.container(key="example_tiles"):
+        st.caption("Choose one. They are synthetic handwriting on simulated paper.")
+        clickable(markup.tiles(tiles), "example", lambda name: add({name: (name, pictures[name])}))
 
 
 def read_new_files() -> None:
@@ -58,29 +69,31 @@ def read_new_files() -> None:
     bar.empty()
 
 
-def download_tables(label: str, name: str, write: Callable[[list[Sheet]], bytes]) -> None:
+def download_tables(kind: str, write: Callable[[list[Sheet]], bytes]) -> None:
     st.download_button(
-        label,
+        kind.upper(),
         lambda: write(documents.all_sheets()),
-        name,
+        f"tables.{kind}",
+        type="primary" if kind == "xlsx" else "secondary",
         on_click="ignore",
         icon=":material/download:",
         disabled=not any(own.sheets for own in documents.results.values()),
     )
 
 
-def show_steps(opened: Opened) -> None:
-    steps = {"1. The picture": thumbnail(opened.picture.pixels, 440), "2. Its ink": opened.ink}
+def show_steps(picture: Picture, reading: Reading) -> None:
+    steps = {"1. The picture": thumbnail(picture.pixels, 440), "2. Its ink": marked_ink(picture)}
     blocks = [
         markup.block(name, markup.image(own, "step", file_format="jpeg"))
         for name, own in steps.items()
     ]
-    tiles = markup.tiles(markup.tile(d.picture, d.character) for d in opened.reading.digits[:100])
+    tiles = markup.tiles(markup.tile(d.picture, d.character) for d in reading.digits[:100])
     st.html(markup.row(*blocks, markup.block("3. Each character in 28×28", tiles)))
 
 
 def explain(reading: Reading) -> None:
     if reading.digits:
+        answer.choose_character(reading)
         st.html(answer.explanation(reading.digits[answer.chosen_index(reading)], model))
         answer.teach_control(reading, model)
 
@@ -111,16 +124,18 @@ def check(key: PageKey, picture: Picture, reading: Reading) -> Cell | None:
 
 
 def show(key: PageKey) -> None:
-    picture, reading, _ = opened = documents.opened(key, model)
+    picture, reading = documents.opened(key, model)
     if not reading.tables:
+        st.html(answer.headline(reading, "No writing was found in this picture"))
         left, right = st.columns(2, gap="medium")
         with left:
-            answer.show_boxes(picture, reading, tallest=420)
+            answer.show_boxes(picture, reading)
             check(key, picture, reading)
         with right:
-            st.html(answer.headline(reading, "No writing was found in this picture"))
             explain(reading)
-        show_steps(opened)
+        with (steps := st.expander("From the picture to the digits", on_change="rerun")):
+            if steps.open:
+                show_steps(picture, reading)
         return
     st.html(markup.macros("reading").unseen_answer(reading))
     chosen, cells = check(key, picture, reading), list(documents.cells(key))
@@ -131,36 +146,54 @@ def show(key: PageKey) -> None:
         checking.show_tables(documents, documents.sheets(key), cells)
     if chosen:
         with st.expander("Why the chosen cell was read so"):
-            answer.choose_character(own := reading.of_cell(chosen))
-            explain(own)
+            explain(reading.of_cell(chosen))
 
 
-title, choice = st.columns([3, 1], vertical_alignment="bottom")
-title.title("Read your pictures", anchor=False)
-with choice:
-    model = taught_model(answer.choose_model())
+def list_all() -> None:
+    columns = ["file", "text", "status", "confidence", "message"]
+    results = pd.DataFrame([own[:5] for own in documents.results.values()], columns=columns)
+    results = results.assign(doubt=results.status.map(list(STATUSES).index))
+    results = results.sort_values(["doubt", "confidence"], kind="stable").drop(columns="doubt")
+    text = results.text.str.replace("\n", " | ")
+    text = text.mask(text.str.len() > SHOWN_TEXT, text.str[:SHOWN_TEXT] + "…")
+    shown = results.assign(text=text + results.message, status=results.status.map(STATUSES))
+    with st.expander("All pictures as they were read, the doubtful first", len(results) > 1):
+        with st.container(key="all_pictures"):
+            st.html(markup.table(shown.drop(columns="message").head(TABLE_ROWS)))
+        download(results, "readings")
 
-upload, camera = (f"{kind}_{state.get('uploads', 0)}" for kind in ("upload", "camera"))
-label = "Photos, scans or PDF files of digits, numbers or tables"
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Read numbers and tables", anchor=False)
+    with st.container(key="models", width=260):
+        name = answer.choose_model()
+model = taught_model(name)
+
+upload, photo = (f"{kind}_{state.get('uploads', 0)}" for kind in ("upload", "photo"))
+label = "Photos, scans or PDF files. A table becomes a spreadsheet."
 st.file_uploader(
-    label, accept_multiple_files=True, key=upload, on_change=lambda: add(state[upload])
+    label, accept_multiple_files=True, key=upload, on_change=lambda: add_uploads(state[upload])
 )
-with st.container(horizontal=True, vertical_alignment="center"):
-    about = "Synthetic handwriting on simulated paper, made by this project."
-    st.button("Examples", on_click=add_examples, help=about)
-    use_camera = st.toggle("Camera")
-if use_camera:
-    label = "Hold the paper up to the camera"
-    st.camera_input(label, width=520, key=camera, on_change=lambda: add([state[camera]]))
-if refusal := state.pop("refused", None):
-    st.error(refusal)
+state.setdefault("examples", not documents.files)
+with st.container(horizontal=True):
+    use_examples, use_camera = (
+        st.toggle("Examples", key="examples"),
+        st.toggle("Camera", key="camera"),
+    )
+with st.container(key="sources"):  # always there, so that the page below is not redrawn
+    if use_camera:
+        label = "Hold the paper up to the camera"
+        st.camera_input(label, width=520, key=photo, on_change=lambda: add_uploads([state[photo]]))
+    if use_examples:
+        offer_examples()
+    if refusal := state.pop("refused", None):
+        st.error(refusal)
+    read_new_files()
+    if failed := [own for own in documents.results.values() if own.status == "error"]:
+        lines = (f"{plain(own.title)}: {plain(own.message)}" for own in failed[:SHOWN_FAILURES])
+        st.error("  \n".join(lines))
 if not documents.files:
-    st.info("Give it a picture of a digit, a number or a table. A table becomes a spreadsheet.")
     st.stop()
-
-read_new_files()
-for failed in [own for own in documents.results.values() if own.status == "error"][:5]:
-    st.error(f"{plain(failed.title)}: {plain(failed.message)}")
 
 readable = [key for key, own in documents.results.items() if own.status != "error"]
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -173,24 +206,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             documents.shown, state.checking = titles[state.picture], False
 
         st.selectbox("Picture", titles, key="picture", on_change=turn, width=340)
-    download_tables("Download XLSX", "tables.xlsx", as_workbook)
-    download_tables("Download tables as CSV", "tables.csv", as_csv)
+    download_tables("xlsx", as_workbook)
+    download_tables("csv", as_csv)
     with st.popover("Remove"):
         if documents.shown in readable:
             st.button("This file", on_click=documents.remove, args=[[documents.shown.file]])
         st.button("All files", on_click=documents.remove, args=[list(documents.files)])
 if documents.shown in readable:
     show(documents.shown)
-
-columns = ["file", "text", "status", "confidence", "message"]
-results = pd.DataFrame([own[:5] for own in documents.results.values()], columns=columns)
-results = results.assign(doubt=results.status.map(list(STATUSES).index))
-results = results.sort_values(["doubt", "confidence"], kind="stable").drop(columns="doubt")
-with st.expander("All pictures as they were read, the doubtful first", len(results) > 1):
-    long = results.text.str.len() > SHOWN_TEXT
-    shown = results.assign(
-        text=results.text.mask(long, results.text.str[:SHOWN_TEXT] + "…"),
-        status=results.status.map(STATUSES),
-    )
-    st.html(markup.table(shown[columns[: 4 + results.message.any()]].head(TABLE_ROWS)))
-    download(results, "readings")
+list_all()

@@ -23,7 +23,12 @@ with st.form("import", clear_on_submit=True, width=560):
     upload = st.file_uploader("Import a ZIP with a subfolder for each digit")
     if st.form_submit_button("Import") and upload:
         with show_input_errors(), prefix_error(upload.name), st.spinner("Importing"):
-            for problem in samples.add_files(uploaded_files({upload.name: upload.getvalue()}))[:20]:
+            added, problems = samples.add_files(uploaded_files({upload.name: upload.getvalue()}))
+            left_out = f" Left out {counted(len(problems), 'file')}." if problems else ""
+            (st.success if added else st.info)(
+                f"Imported {counted(added, 'new sample')}.{left_out}"
+            )
+            for problem in problems[:20]:
                 st.warning(plain(problem))
 
 

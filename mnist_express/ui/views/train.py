@@ -17,7 +17,7 @@ from mnist_express.ui.state.training import latest_training, start_training
 
 ABOUT_PRESETS = {
     "express": "The best reader of handwriting",
-    "plain": "Nearest neighbours on small 8×8 digits. The quickest to try",
+    "plain": "Neighbours on small 8×8 digits: the quickest",
     "pca": "The same, after PCA",
     "textbook": "The usual baseline on MNIST: scaler, PCA, neighbours",
     "mlp": "express, with a small network in place of the neighbours",
