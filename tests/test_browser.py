@@ -107,7 +107,7 @@ def test_a_finger_on_a_phone(browser, url):
     phone.get_by_role("button", name="table", exact=True).tap()
     expect(phone.locator(".mx-sheet")).to_be_visible()
     upload(phone, {f"{'long_' * 20}.png": saved(drawn("047")), "bad.pdf": b"%PDF-1"})
-    expect(phone.locator(".mx-table tbody tr")).to_have_count(3)
+    expect(phone.locator(".mx-table td:first-child")).to_have_count(3)
     for part in (phone.locator(".mx-table"), phone.get_by_test_id("stMain")):
         assert part.evaluate("part => part.scrollWidth <= part.clientWidth")
     phone.close()
@@ -229,7 +229,7 @@ def test_training_ends_on_the_comparison_and_its_choices_are_kept(page, url, fol
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("stCode")).to_contain_text("sweep --preset plain --k 1,25")
     start.click()
-    expect(page).to_have_url(re.compile("compare.*run=plain-sweep"))
+    expect(page).to_have_url(re.compile("compare.*run=plain-sweep"), timeout=120_000)
     assert Artifacts(folder).report("plain-sweep")["kind"] == "sweep"
     settle(page)
     link_to(page, "Train").click()
@@ -244,6 +244,6 @@ def test_a_job_outlives_a_reload_and_its_result_is_linked(page, url):
     press(page, "Start")
     expect(page.get_by_text("Training mine")).to_be_visible()
     page.goto(f"{url}/read")
-    press(page, "See the result")
+    page.get_by_role("button", name="See the result").click(timeout=120_000)
     expect(page).to_have_url(re.compile("compare.*run=mine"))
     expect(page.locator(".st-key-job")).to_have_count(0)

@@ -37,7 +37,7 @@ def test_each_page_opens(stocked, page):
 
 
 def test_draw_does_not_wait_for_altair():
-    imports = (ROOT / "mnist_express/ui/views/draw.py").read_text().split("\ntitle")[0]
+    imports = (ROOT / "mnist_express/ui/views/draw.py").read_text().split("\nONWARD")[0]
     check = f"{imports}\nimport sys; sys.exit('altair' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
 
