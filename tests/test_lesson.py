@@ -83,7 +83,7 @@ def test_step_3_keeps_what_scikit_learns_pca_keeps(stocked, small, count):
     said = sentence(opened("lesson", step="3").slider(key="lesson_pca").set_value(count).run())
     assert f"keep {pca.explained_variance_ratio_.sum():.1%} of the variance" in said
     assert f"accuracy is {1 - after.mean():.1%}, against {1 - before.mean():.1%}" in said
-    moved = re.search(r": (\d+) .* fixed, and (\d+) .* new", said).groups()
+    moved = re.search(r": (\d+) .* fixed, and (\d+) new", said).groups()
     assert list(map(int, moved)) == [np.sum(before & ~after), np.sum(after & ~before)]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
+from mnist_express.analysis.report import counted
 from mnist_express.experiments.small_digits import (
     PIXELS,
     RECIPE,
@@ -66,18 +67,14 @@ def components_sentence(before: Run, count: int) -> str:
     fixed, _, new = map(len, moved_errors(before, run_with(count)).values())
     keep = "1 component keeps" if count == 1 else f"{count} components keep"
     moves = (
-        f"{_errors(fixed)} fixed, and {_errors(new)} new"
+        f"{counted(fixed, 'error')} fixed, and {new} new"
         if fixed or new
-        else "the errors are the same"
+        else "the same digits are wrong"
     )
     return (
         f"{keep} {row.variance:.1%} of the variance, and accuracy is {row.accuracy:.1%}, against "
         f"{1 - before.wrong.mean():.1%} with all {PIXELS} pixels: {moves}."
     )
-
-
-def _errors(count: int) -> str:
-    return f"{count} errors are" if count > 1 else f"{count or 'no'} error is"
 
 
 @cache

@@ -50,7 +50,7 @@ def normalisation_sentence(raw: Trial, normalised: Trial) -> str:
             return f"{name} reads {before} either way"
         return f"{name} reads {before} as drawn, but {after} once normalised"
 
-    return f"In your drawing, {'; '.join(map(reads, raw.answers))}."
+    return f"In this picture, {'; '.join(map(reads, raw.answers))}."
 
 
 def _trial(picture: np.ndarray, models: Sequence[Model]) -> Trial:

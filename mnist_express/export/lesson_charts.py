@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from mnist_express.export.vega import GREY, Spec, layer, number, series, spec
+from mnist_express.export.vega import GREY, ORANGE, Spec, layer, number, series, spec
+
+HEIGHT = 320
 
 
 def _two_rates(
@@ -18,7 +20,7 @@ def _two_rates(
         layer("chosen", {"type": "rule", "color": GREY, "strokeDash": [4, 4]}, x=x),
         layer("lines", {"type": "line", "strokeWidth": 2.5}, **encoding),
         layer("chosen", {"type": "circle", "size": 150, "opacity": 1}, **encoding),
-        height=300,
+        height=HEIGHT,
         lines=lines,
         chosen=lines[lines[setting] == chosen],
     )
@@ -30,11 +32,16 @@ def by_components(table: pd.DataFrame, chosen: int) -> Spec:
     return _two_rates(table, x, chosen, rates, _share(domain=[0, 1]))
 
 
-def by_rarity(table: pd.DataFrame, chosen: int, digit: int) -> Spec:
+def by_rarity(table: pd.DataFrame, unmended: pd.DataFrame, chosen: int, digit: int) -> Spec:
+    """Accuracy and the rare digit's recall, with the recall before any mending as a dotted line."""
     x = number("percent", f"Samples of {digit} that are kept", type="log", reverse=True, nice=False)
     x["axis"] = {"values": table.percent.tolist(), "labelExpr": "datum.value + '%'", "grid": False}
     rates = {"accuracy": "Accuracy", "recall": f"Recall of {digit}"}
-    return _two_rates(table, x, chosen, rates, _share(domain=[0, 1]))
+    y = _share(domain=[0, 1])
+    chart = _two_rates(table, x, chosen, rates, y)
+    dotted = layer("unmended", {"type": "line", "color": ORANGE, "strokeDash": [2, 4]}, x=x, y=y)
+    before = unmended[["percent"]].assign(value=unmended.recall)
+    return spec(dotted, *chart["layer"], height=HEIGHT, unmended=before, **chart["datasets"])
 
 
 def by_k(table: pd.DataFrame, chosen: int) -> Spec:

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from mnist_express.analysis.report import counted
 from mnist_express.experiments import components
 from mnist_express.experiments.small_digits import PRESET
 from mnist_express.export import lesson_charts, markup
@@ -32,7 +33,10 @@ def show() -> None:
     both = [*one_of_each, *components.rebuilt(one_of_each, count)]
     patterns = components.component_pictures()
     left.html(
-        markup.block(f"Test digits, and below each rebuilt from {count}", parts.strip(both))
+        markup.block(
+            f"Test digits, and the same rebuilt from {counted(count, 'component')}",
+            parts.strip(both),
+        )
         + markup.block(
             "The components: blue adds ink, orange takes it away", parts.components(patterns, count)
         )
@@ -46,6 +50,7 @@ def show() -> None:
     right.html(markup.row(*moved))
     right.vega_lite_chart(lesson_charts.by_components(components.by_components(), count))
     st.caption(
-        "PCA finds the patterns in which the training digits differ most, without their labels. "
-        f"The accuracy is on the {len(before)} test digits, so it must not choose the count."
+        "Variance is how much the training digits differ; PCA finds the patterns that hold most of "
+        "it, without seeing a label. "
+        f"The accuracy is on the {len(before)} test digits, so do not choose a count by it."
     )

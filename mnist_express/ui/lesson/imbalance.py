@@ -37,7 +37,7 @@ def show() -> None:
     row, scores = table.loc[kept], summary(run).iloc[0]
 
     left, right = st.columns(2, gap="medium")
-    left.vega_lite_chart(lesson_charts.by_rarity(table, kept, RARE))
+    left.vega_lite_chart(lesson_charts.by_rarity(table, imbalance.by_rarity(False), kept, RARE))
     sizes = parts.class_sizes(imbalance.training_counts(kept), RARE)
     rare = parts.answers(run, np.flatnonzero(run.y_true == RARE), SHOWN)
     right.html(
@@ -51,6 +51,8 @@ def show() -> None:
     }
     st.html(markup.figures(figures))
     st.caption(
-        "Weights trade precision for recall, and cannot replace examples that are missing. "
+        "The dotted line is the recall without weights. "
+        * mended
+        + "Weights trade precision for recall, and cannot replace examples that are missing. "
         f"Data: MNIST's test set, split in halves; the {imbalance.RECIPE.k} nearest vote."
     )

@@ -32,11 +32,15 @@ def show() -> None:
 def _drawing_and_answers(accuracies: dict[str, float]) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        picture = canvas().picture()
+        drawing = canvas()
+    picture, label = drawing.picture(), drawing.example_label
     found = picture and trials(picture, [cast(Model, get_model(name)) for name in MODELS])
     with right:
         if found:
-            lead(normalisation_sentence(*found))
+            lead(
+                normalisation_sentence(*found),
+                f"This is one of MNIST's own, labelled {label}." * (label is not None),
+            )
         else:
             lead("Draw one digit.", "Try it small, in a corner, or a 7 with a bar.")
         rows = dict(zip(["As drawn", "Normalised"], found or [None, None], strict=True))

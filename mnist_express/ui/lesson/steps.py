@@ -31,14 +31,20 @@ def choose_step(names: Sequence[str]) -> int:
 
 
 def previous_and_next(current: int, names: Sequence[str]) -> None:
-    with st.container(horizontal=True, horizontal_alignment="distribute"):
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    ):
         st.button("Previous", on_click=_go_to, args=(current - 1,), disabled=current == 1)
         if current < len(names):
             st.button(
                 f"Next: {names[current]}", type="primary", on_click=_go_to, args=(current + 1,)
             )
         else:
-            st.page_link(page_file("robustness"), label="Go on: what else breaks a model?")
+            st.page_link(
+                page_file("robustness"),
+                label="What else breaks a model?",
+                icon=":material/arrow_forward:",
+            )
 
 
 def _go_to(step: int | str) -> None:
