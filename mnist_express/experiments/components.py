@@ -17,7 +17,7 @@ from mnist_express.experiments.small_digits import (
 from mnist_express.preprocessing import SIDE
 from mnist_express.run import Run
 
-MOST_COMPONENTS = 50
+MOST_COMPONENTS = 40
 _NEGATIVE, _ZERO, _POSITIVE = np.array([(255, 160, 40), (35, 42, 53), (90, 190, 255)])
 
 
