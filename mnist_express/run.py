@@ -70,12 +70,18 @@ class Run:
         """The probability of each predicted label."""
         return self.needs_probabilities()[np.arange(len(self)), self.y_pred]
 
+    @cached_property
+    def unread(self) -> np.ndarray:
+        """Which samples got no answer. Their probabilities are equal, and stand for no opinion."""
+        if self.about.reading is None or UNREAD not in self.labels:
+            return np.zeros(len(self), bool)
+        return self.y_pred == self.place_of(UNREAD)
+
     @property
     def noun(self) -> str:
-        """What to call a label. Numbered classes are digits only where nothing says otherwise."""
+        """What to call a label. Numbered classes are digits only where their pictures are."""
         numbered = set(self.labels) <= {*range(10), UNREAD}
-        all_ten_unseen = self.thumbnails is None and len(self.labels) >= 10
-        return "digit" if numbered and (self.pictures is not None or all_ten_unseen) else "class"
+        return "digit" if numbered and self.pictures is not None else "class"
 
     def with_about(self, **changes: Any) -> Self:
         """A copy with these fields of `about` changed."""
@@ -116,7 +122,7 @@ class Run:
     def pictures_of(self, rows: Any) -> np.ndarray:
         if self.pictures is None:
             raise InputError(
-                "This needs the pictures. Add a column index (the row in MNIST's test set) or "
+                "This run has no pictures. Add a column index (the row in MNIST's test set) or "
                 "path (a picture's file) to the predictions file, or pass pictures= to "
                 "ErrorReport. Paths are opened only by `mnist-express analyze`, not in an "
                 "upload."

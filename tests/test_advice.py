@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mnist_express.analysis import styles
-from mnist_express.analysis.advice import advice
+from mnist_express.analysis.advice import advice, robustness_verdict
 from mnist_express.analysis.robustness import TRIALS
 
 
@@ -57,6 +57,14 @@ def test_advice_names_styles_normalising_and_augmentation():
     assert add.endswith("these styles: 7 crossed (60% wrong).")
     assert normalise.endswith("enough for shift (from 60% wrong to 1%).")
     assert "rotations of up to 20 degrees (20% wrong, and 18% if normalised), noise" in augment
+
+
+def test_the_verdict_names_the_worst_distortion_each_way():
+    raw, normalised = robustness_verdict(by_distortion(shift=(0.6, 0.01), rotation=(0.2, 0.18)))
+    assert raw == "Shift hurts most: 60.0% are wrong at 4 pixels, against 1.0% undistorted."
+    assert "rotation hurts most: 18.0% are wrong at 20 degrees" in normalised
+    (alone,) = robustness_verdict(by_distortion(noise=(0.02, 0.02)).query("not normalised"))
+    assert alone.startswith("No moderate distortion hurts clearly")
 
 
 def test_what_chance_explains_gets_no_advice():

@@ -8,10 +8,11 @@ from scipy.stats import binomtest
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from mnist_express import InputError
+from mnist_express import ErrorReport, InputError
+from mnist_express.about import About
 from mnist_express.analysis import comparison, confidence, confusions, scores, slices
 from mnist_express.analysis import feature_map as maps
-from mnist_express.analysis.label_issues import suspect_labels
+from mnist_express.analysis.label_issues import disputed_labels, suspect_labels
 from mnist_express.analysis.report import chance_warning, findings
 from mnist_express.analysis.robustness import robustness
 from mnist_express.run import Run, digit_run
@@ -151,6 +152,58 @@ def test_each_refusal_threshold_keeps_what_it_says(run):
         )
 
 
+@given(runs(), st.sampled_from([0, 0.01, 0.2, 1]), st.sampled_from(["f4", "f8"]))
+def test_the_threshold_for_an_allowed_error_keeps_the_most_that_any_can(run, allowed, dtype):
+    run = replace(run, probabilities=run.probabilities.astype(dtype))
+    options = [run.confidence >= limit for limit in run.confidence]
+    most = max((kept.sum() for kept in options if run.wrong[kept].mean() <= allowed), default=None)
+    found = confidence.refusal_thresholds(run, [allowed])
+    assert found.kept.tolist() == [most] * (most is not None)
+    assert all(np.sum(run.confidence >= limit) == most for limit in found.threshold.tolist())
+
+
+def test_an_unread_sample_is_no_answer_with_a_confidence():
+    shares = np.array([[0.9, 0.1, 0], [1 / 3] * 3])
+    about = About(reading={})
+    run = Run(
+        "run", "evaluate", [0, 1, "?"], np.array([0, 1]), np.array([0, 2]), shares, about=about
+    )
+    assert confidence.reliability(run).samples.tolist() == [1]
+    assert confidence.risk_coverage(run).share_kept.tolist() == [0.5]
+    assert confusions.cell_samples(run).confidence.isna().all()
+
+
+def test_ties_are_mentioned():
+    true = np.repeat(np.arange(10), 10)
+    predicted = true.copy()
+    predicted[[10, 11, 40, 41, 90]] = 7, 7, 9, 9, 4
+    weakest, commonest = findings(run_of(true, predicted))[:2]
+    assert weakest == "1 is the weakest class, tied with 4: 2 of 10 were missed."
+    assert "1 read as 7, tied with 4 read as 9: 2 of 5 errors each" in commonest
+    predicted[[11, 41]] = 1, 4
+    assert findings(run_of(true, predicted))[1] == "No confusion occurs twice among its 3 errors."
+
+
+def test_only_firm_errors_dispute_a_label():
+    claimed = np.array([0.99, 0.6, 0.97, 0.01, 0.8])  # for class 1, against the label 0
+    report = ErrorReport.from_predictions([0] * 5, None, claimed, labels=[0, 1], name="mine")
+    assert disputed_labels(report.run)["sample"].tolist() == [0, 2]
+    assert "firmly contradicts 2 labels, with 4 errors in all" in report.to_html()
+    assert "mine: imported predictions." in report.to_html()
+
+
+def test_all_errors_start_with_the_commonest_confusion():
+    errors = confusions.errors_by_confusion(run_of([1, 4, 2, 4, 4], [7, 9, 2, 9, 8]))
+    assert errors["sample"].tolist() == [1, 3, 0, 4]
+
+
+def test_the_zoom_of_a_curve_holds_its_bend():
+    true, score = np.arange(200) % 2, np.arange(200) % 2 * 0.8 + 0.1
+    score[:4] = 1 - score[:4]  # the bend is at 2% of false positives and 98% recall
+    run = Run("run", "import", [0, 1], true, true, np.c_[1 - score, score])
+    assert scores.corner_size(scores.threshold_curve(run, 1)) == 0.1
+
+
 def test_a_confusion_recurs_only_beyond_chance():
     true = np.repeat(np.arange(10), 100)
     predicted = true.copy()
@@ -172,9 +225,9 @@ def test_a_cell_lists_its_samples_most_confident_first(express_run):
     assert cell.confidence.is_monotonic_decreasing
 
 
-def test_findings_name_the_weakest_digit_and_hidden_imbalance():
+def test_findings_name_the_weakest_class_and_hidden_imbalance():
     said = findings(run_of([0] * 96 + [9] * 4, [0] * 99 + [9]))
-    assert said[0] == "9 is the weakest digit: 3 of 4 were missed."
+    assert said[0] == "9 is the weakest class: 3 of 4 were missed."
     assert "62.5%, not 97.0%" in said[2]
     assert findings(run_of([3], [3]))[0].startswith("No errors in 1 sample.")
 
@@ -252,6 +305,9 @@ def test_maps_of_very_few_samples(model, digits, count):
 
 def test_normalisation_undoes_a_shift_that_breaks_the_bare_model(model, digits):
     X, y = digits[0][:40], digits[1][:40]
-    table = robustness(digit_run("few", "train", X, y, model.predict_proba(X)), model)
-    shifted = table.query("distortion == 'shift' and strength == 9").set_index("normalised")
+    run = digit_run("few", "train", X, y, model.predict_proba(X))
+    table = robustness(run, model, trials=[("noise", 30), ("shift", 9)])
+    shifted = table.query("distortion == 'shift'").set_index("normalised")
     assert shifted.error_rate[True] < 0.06 < shifted.error_rate[False]
+    alone = robustness(run, model, trials=[("shift", 9)], normalised=[False])
+    assert alone.confusions.tolist() == [shifted.confusions[False]]

@@ -34,10 +34,19 @@ from tests.test_data_files import zipped
 from tests.test_names import predictions
 
 
+def open_tab(page, label):
+    page.get_by_role("tab", name=label).click()
+    settle(page)
+
+
 def test_1_how_good_is_it(page, url):
     expect(visit(page, f"{url}/scores?run=plain").locator(".mx-lead")).to_contain_text("98.33%")
+    page.get_by_text("Each digit against the rest").click()
+    expect(page.locator(".mx-table").last).to_contain_text("Support")
+    open_tab(page, "Curves")
+    expect(page).to_have_url(re.compile("tab=Curves"))
     page.get_by_role("slider").press("Home")
-    expect(page.locator(".mx-table").nth(2).locator("td").nth(2)).to_have_text("320")  # all others
+    expect(page.locator(".mx-table td").nth(2)).to_have_text("320")  # all others
 
 
 def test_2_where_does_it_fail(page, url):
@@ -54,12 +63,26 @@ def test_2_where_does_it_fail(page, url):
     expect(page.locator("button.mx-tile")).to_have_text([re.compile("9 → 4")])
 
 
+def test_the_matrix_and_a_gallery_by_keyboard(page, url):
+    visit(page, f"{url}/errors?run=plain").get_by_label("true 0, predicted 0").focus()
+    for key in [*["ArrowDown"] * 9, *["ArrowRight"] * 9, "Enter"]:
+        page.keyboard.press(key)
+    expect(page.get_by_text("True 9, read as 9: 37 samples")).to_be_visible()
+    expect(page.locator('.mx-matrix button[tabindex="0"]')).to_be_focused()
+    tiles = page.locator("button.mx-tile")
+    expect(tiles).to_have_count(24)
+    page.locator('button.mx-tile[tabindex="0"]').press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect(tiles.nth(1)).to_have_attribute("aria-pressed", "true")
+    expect(tiles.nth(1)).to_be_focused()
+
+
 def test_3_can_i_trust_its_confidence(page, url):
-    expect(
-        visit(page, f"{url}/confidence?run=plain").get_by_text("out of distribution")
-    ).to_be_visible()
-    page.get_by_role("slider").press("Home")
-    expect(page.get_by_text("keeps 100.0% of the answers, and 1.67%")).to_be_visible()
+    visit(page, f"{url}/scores?run=plain&tab=Confidence").get_by_role("spinbutton").fill("2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("keeps 360 of 360 (100.0%), with 6 errors (1.67%)")).to_be_visible()
+    open_tab(page, "Like MNIST?")
+    expect(page.get_by_text("out of distribution")).to_be_visible()
 
 
 def test_4_what_does_the_model_see(page, url, folder):
@@ -70,24 +93,52 @@ def test_4_what_does_the_model_see(page, url, folder):
     driver.drag(
         page, [(box["x"] + s * box["width"], box["y"] + s * box["height"]) for s in (0.2, 0.8)]
     )
+    expect(page.get_by_text("In the area")).to_be_visible()
     expect(page.locator("button.mx-tile")).to_have_count(24)
 
 
+def test_the_map_is_selected_by_touch(browser, url):
+    phone = browser.new_page(viewport={"width": 390, "height": 900}, has_touch=True, is_mobile=True)
+    chart = visit(phone, f"{url}/map?run=pca").get_by_test_id("stVegaLiteChart")
+    expect(chart).to_contain_text("Widest direction")
+    box, screen = chart.bounding_box(), phone.context.new_cdp_session(phone)
+
+    def touch(*places):
+        for step, (x, y) in enumerate(places):
+            point = {"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]}
+            kind = "touchMove" if step else "touchStart"
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    touch((0.5, 0.4))
+    expect(phone.get_by_text("Around the spot: 24 samples")).to_be_attached()
+    settle(phone)
+    touch((0.3, 0.2), (0.4, 0.2), (0.6, 0.3), (0.9, 0.7))
+    expect(phone.get_by_text(re.compile(r"In the area: \d\d+ samples"))).to_be_attached()
+    settle(phone)
+    touch((0.6, 0.3))
+    expect(phone.get_by_text("Around the spot: 24 samples")).to_be_attached()
+    phone.close()
+
+
 def test_5_what_breaks_it(page, url):
-    expect(visit(page, f"{url}/robustness?run=pca").get_by_text("hurts most")).to_be_visible()
+    expect(visit(page, f"{url}/robustness?run=pca").get_by_text("What to do")).to_be_visible()
+    expect(page.locator(".mx-lead")).to_contain_text("hurts most")
+    open_tab(page, "By strength")
     choose(page, "noise")
-    expect(page.locator(".mx-table").last).to_contain_text("60")
+    expect(page.locator(".mx-tile").nth(4)).to_have_text("60")
 
 
 def test_6_what_did_my_change_do(page, url):
-    press(visit(page, f"{url}/compare"), "plain against pca")
+    visit(page, f"{url}/compare").get_by_role("button", name="plain against pca").click()
     expect(page.locator(".mx-lead")).to_contain_text("cannot tell pca from plain")
-    page.get_by_text(re.compile(r"^\d+ broken")).click()
+    expect(page).to_have_url(re.compile("before=plain"))
     expect(page.locator("button.mx-tile").first).to_be_visible()
 
 
 def test_7_are_the_labels_wrong(page, url):
-    expect(visit(page, f"{url}/labels").locator("button.mx-tile")).to_have_count(51)
+    open_tab(visit(page, f"{url}/errors"), "Suspect labels")
+    expect(page.get_by_text("The model firmly contradicts")).to_be_visible()
     page.locator("button.mx-tile").nth(3).click()
     sample = page.locator("button.mx-tile").nth(3).get_attribute("data-value")
     expect(page.get_by_text(f"Sample {sample}", exact=True)).to_be_visible()
@@ -96,9 +147,10 @@ def test_7_are_the_labels_wrong(page, url):
 def test_an_added_model_draws_beside_ours_without_neighbours_or_teaching(page, url, digits):
     X, y = (digits[0][:600] / 255).astype(np.float32), digits[1][:600]
     exported = to_onnx(LogisticRegression(tol=0.01).fit(X, y), X[:1]).SerializeToString()
-    upload(visit(page, f"{url}/data"), {"linear.onnx": exported}, 2)
+    open_tab(visit(page, f"{url}/errors?open=data"), "A model")
+    upload(page, {"linear.onnx": exported}, 2)
     press(page, "Add model")
-    expect(page.get_by_text("linear is an added model")).to_be_visible()
+    expect(page.get_by_text("linear: an added model")).to_be_visible()
     visit(page, f"{url}/?model=linear").get_by_role("combobox").last.click()
     page.get_by_role("option", name="express").click()
     settle(page)
@@ -111,7 +163,8 @@ def test_an_added_model_draws_beside_ours_without_neighbours_or_teaching(page, u
 
 
 def test_an_uploaded_data_set_becomes_a_run(page, url):
-    upload(visit(page, f"{url}/data"), {"mine.zip": zipped({"2/a.png": saved(drawn("7"))})})
+    visit(page, f"{url}/scores").get_by_role("button", name="Your data").click()
+    upload(page, {"mine.zip": zipped({"2/a.png": saved(drawn("7"))})})
     press(page, "Score")
     expect(page.get_by_label("true 2, predicted 7")).to_have_text("1")
 
@@ -127,9 +180,11 @@ def test_behind_nginx_only_shared_runs_are_seen(page, url, folder, tmp_path, hea
     for name in ("secret", "offered"):
         publish(predictions(name, "cat,dog"), store)
     share(store, "offered")
-    expect(visit(page, f"{url}/runs").locator(".mx-table")).to_contain_text("secret")
+    expect(visit(page, f"{url}/errors?open=runs").locator(".mx-table")).to_contain_text("secret")
     with driver.proxied(url, tmp_path, headers) as outside:
-        expect(visit(page, f"{outside}/runs").locator(".mx-table")).to_contain_text("offered")
+        expect(visit(page, f"{outside}/errors?open=runs").locator(".mx-table")).to_contain_text(
+            "offered"
+        )
         expect(page.locator("body")).not_to_contain_text(re.compile("secret|Remove"))
         visit(page, f"{outside}/errors?run=secret")
         expect(page.get_by_text("There is no run secret here")).to_be_visible()
@@ -177,8 +232,9 @@ def test_visitors_leave_nothing_and_see_nothing_of_each_other(browser, page, sto
         expect_answer(page, "1")
         choose(page, "7")
         expect_answer(page, "7")
-        link_to(page, "Your data").click()
-        settle(page)
+        link_to(page, "Errors").click()
+        page.get_by_role("button", name="Your data").click()
+        open_tab(page, "Predictions")
         upload(page, {"secret.csv": b"y_true,y_pred\ncat,dog\n"}, 1)
         press(page, "Import predictions")
         expect(page.get_by_label("true cat, predicted dog")).to_have_text("1")

@@ -2,22 +2,46 @@
 
 import pandas as pd
 
+from mnist_express.analysis.robustness import MODERATE, UNDISTORTED, moderate_errors
 from mnist_express.metrics import wilson_interval
 
 TOLERATED_RISE = 0.02  # of the error rate under a distortion, beyond what chance explains
 TOLERATED_STYLE_ERROR = 0.15  # likewise, of the error rate in one style
 STYLES_NAMED = 5
 
-# For each distortion, a strength that real handwriting reaches, and the augmentation against it.
+HARM = 0.1  # a rise of the error rate from which normalising is said to hurt
+
+# The augmentation against each distortion, at its moderate strength.
 REMEDIES = {
-    "shift": (4, "shifts of up to 4 pixels"),
-    "rotation": (20, "rotations of up to 20 degrees"),
-    "scale": (0.75, "scaling down to 75%"),
-    "stroke width": (2, "strokes up to 2 pixels wider"),
-    "broken strokes": (2, "small cut-outs"),
-    "squeezing": (0.65, "squeezing to 65% of the width or height"),
-    "noise": (30, "noise of up to 30 grey levels"),
+    "shift": "shifts of up to {} pixels",
+    "rotation": "rotations of up to {} degrees",
+    "scale": "scaling down to {:.0%}",
+    "stroke width": "strokes up to {} pixels wider",
+    "broken strokes": "small cut-outs",
+    "squeezing": "squeezing to {:.0%} of the width or height",
+    "noise": "noise of up to {} grey levels",
 }
+
+
+def robustness_verdict(robustness: pd.DataFrame) -> list[str]:
+    """Which moderate distortion hurts most, and a second sentence if any were normalised.
+
+    Parameters
+    ----------
+    robustness : DataFrame
+        From `robustness.robustness`, with at least the `MODERATE_TRIALS` that are not normalised.
+    """
+    table = moderate_errors(robustness)
+    raw, normalised = table[~table.normalised], table[table.normalised]
+    sentences = [_worst(raw).capitalize()]
+    if len(normalised):
+        hurts = normalised.error_rate.iloc[0] > raw.error_rate.iloc[0] + HARM
+        sentences.append(
+            "If each picture is first cropped, scaled and centred, as on Draw and Read, "
+            + _worst(normalised)
+            + " That alone hurts this model: its data is laid out otherwise." * bool(hurts)
+        )
+    return sentences
 
 
 def advice(robustness: pd.DataFrame, styles: pd.DataFrame) -> list[str]:
@@ -39,6 +63,19 @@ def advice(robustness: pd.DataFrame, styles: pd.DataFrame) -> list[str]:
     return findings or ["No style and no moderate distortion raises the error clearly."]
 
 
+def _worst(table: pd.DataFrame) -> str:
+    plain, worst = table.iloc[0], table.loc[table.error_rate.idxmax()]
+    if not _clearly_above(worst.error_rate, worst.samples, plain.error_rate + TOLERATED_RISE):
+        return (
+            f"no moderate distortion hurts clearly: at most {worst.error_rate:.1%} are wrong, "
+            f"against {plain.error_rate:.1%} undistorted."
+        )
+    return (
+        f"{worst.distortion} hurts most: {worst.error_rate:.1%} are wrong at {worst['at']}, "
+        f"against {plain.error_rate:.1%} undistorted."
+    )
+
+
 def _on_styles(styles: pd.DataFrame) -> list[str]:
     weak = [
         f"{row.digit} {row.style.replace('-', ' ')} ({row.error_rate:.0%} wrong)"
@@ -53,13 +90,14 @@ def _on_styles(styles: pd.DataFrame) -> list[str]:
 
 def _on_distortions(table: pd.DataFrame) -> list[str]:
     rates = table.set_index(["distortion", "strength", "normalised"]).error_rate
-    limit, samples = rates["shift", 0, False] + TOLERATED_RISE, table.samples.iloc[0]
+    limit, samples = rates[*UNDISTORTED, False] + TOLERATED_RISE, table.samples.iloc[0]
     cured, uncured = [], []
-    for name, (strength, remedy) in REMEDIES.items():
+    for name, strength in MODERATE.items():
         raw, normalised = rates[name, strength, False], rates[name, strength, True]
         if not _clearly_above(raw, samples, limit):
             continue
         if _clearly_above(normalised, samples, limit) or normalised > (raw + limit) / 2:
+            remedy = REMEDIES[name].format(strength)
             uncured.append(f"{remedy} ({raw:.0%} wrong, and {normalised:.0%} if normalised)")
         else:
             cured.append(f"{name} (from {raw:.0%} wrong to {normalised:.0%})")

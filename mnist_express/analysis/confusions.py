@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from mnist_express.analysis.label_order import natural_order
 from mnist_express.analysis.repeats import binomial_tail, distinct_share
 from mnist_express.metrics import ratio
 from mnist_express.run import Label, Run
@@ -42,7 +43,7 @@ def most_confused(
     cells : DataFrame
         The result of `matrix_cells` or `matrix_difference`.
     most : int, default=20
-        The number of classes to keep. A matrix with no more keeps its order.
+        The number of classes to keep. A matrix with no more is whole, in `natural_order`.
     search : str, default=""
         Keep only the classes with this in their name, and those confused with them.
     by : str, default="count"
@@ -50,7 +51,7 @@ def most_confused(
     """
     size = math.isqrt(len(cells))
     if size <= most and not search:
-        return cells
+        return _submatrix(cells, natural_order(cells.predicted[:size]))
     errors = cells[by].abs().to_numpy().reshape(size, size) * ~np.eye(size, dtype=bool)
     names = cells.predicted[:size].str.casefold()
     sought = names.str.contains(search.casefold(), regex=False).to_numpy()
@@ -58,7 +59,7 @@ def most_confused(
     pairs = pairs[np.argsort(-errors[*pairs.T], kind="stable")]
     exact = np.flatnonzero(names == search.casefold())
     kept = pd.unique(np.r_[exact, pairs.ravel(), np.flatnonzero(sought)])[:most]
-    return cells.iloc[(kept[:, None] * size + kept).ravel()]
+    return _submatrix(cells, kept)
 
 
 def confusions(run: Run) -> pd.DataFrame:
@@ -112,7 +113,7 @@ def samples(run: Run, rows: np.ndarray) -> pd.DataFrame:
     if run.ids is not None:
         table.insert(1, "id", run.ids[rows])
     if run.probabilities is not None:
-        table["confidence"] = run.confidence[rows]
+        table["confidence"] = np.where(run.unread[rows], np.nan, run.confidence[rows])
     if run.sources is not None:
         table["source"] = np.strings.decode(run.sources[rows], "utf-8", "replace")
     return table
@@ -140,6 +141,20 @@ def cell_samples(
     return samples(run, rows)
 
 
+def errors_by_confusion(run: Run) -> pd.DataFrame:
+    """All errors: the commonest confusion first, and the most confident first within each.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    """
+    errors = cell_samples(run)
+    true, predicted = run.y_true[errors["sample"]], run.y_pred[errors["sample"]]
+    order = np.lexsort([predicted, true, -run.matrix[true, predicted]])
+    return errors.iloc[order].reset_index(drop=True)
+
+
 def sample_probabilities(run: Run, sample: int) -> pd.DataFrame:
     """One sample's probabilities beside its one-hot truth.
 
@@ -158,3 +173,7 @@ def sample_probabilities(run: Run, sample: int) -> pd.DataFrame:
             "truth": (places == run.y_true[sample]).astype(int),
         }
     )
+
+
+def _submatrix(cells: pd.DataFrame, classes: np.ndarray) -> pd.DataFrame:
+    return cells.iloc[(classes[:, None] * math.isqrt(len(cells)) + classes).ravel()]

@@ -1,5 +1,7 @@
 """What does the model see? Its feature space, flattened to two dimensions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
@@ -41,6 +43,19 @@ def feature_map(
         perplexity = min(30, (len(rows) - 1) / 3)
         places = TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(features)
     return samples(run, rows).assign(wrong=run.wrong[rows], x=places[:, 0], y=places[:, 1])
+
+
+def points_in(points: pd.DataFrame, x: Sequence[float], y: Sequence[float]) -> pd.DataFrame:
+    """The points of a `feature_map` between two values of each axis, the errors first."""
+    within = points[points.x.between(*sorted(x)) & points.y.between(*sorted(y))]
+    return within.sort_values("wrong", ascending=False, kind="stable")
+
+
+def points_around(points: pd.DataFrame, sample: int, most: int) -> pd.DataFrame:
+    """A sample's point on a `feature_map`, and those nearest to it."""
+    places = points.set_index("sample")[["x", "y"]]
+    distances = np.linalg.norm(places - places.loc[sample], axis=1)
+    return points.iloc[np.lexsort([places.index != sample, distances])[:most]]
 
 
 def place_on_map(

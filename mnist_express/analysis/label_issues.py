@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mnist_express.analysis.confusions import samples
-from mnist_express.analysis.scores import has_unread
-from mnist_express.run import UNREAD, Run
+from mnist_express.run import Run
+
+FIRM = 0.9  # suspicion; lower finds more wrong labels, among more of the model's own errors
 
 
 def suspect_labels(run: Run, most: int | None = None) -> pd.DataFrame:
@@ -24,11 +25,24 @@ def suspect_labels(run: Run, most: int | None = None) -> pd.DataFrame:
     others[rows, run.y_true] = -1
     suggested = others.argmax(axis=1)
     suspicion = (1 + np.maximum(others[rows, suggested], 0) - of_label.astype(float)) / 2
-    if has_unread(run):  # an unread picture is no evidence
-        suspicion[run.y_pred == run.place_of(UNREAD)] = 0
+    suspicion[run.unread] = 0  # an unread picture is no evidence
     order = np.argsort(-suspicion, kind="stable")[:most]
     return samples(run, order).assign(
         suggested=run.named(suggested[order]),
         label_probability=of_label[order],
         suspicion=suspicion[order],
     )
+
+
+def disputed_labels(run: Run, least: float = FIRM) -> pd.DataFrame:
+    """The `suspect_labels` that the model contradicts firmly, unlike the errors that it doubts.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities.
+    least : float, default=0.9
+        The lowest suspicion. At 0.9, another label leads the given one by 80 points.
+    """
+    suspects = suspect_labels(run)
+    return suspects[(suspects.suspicion >= least) & (suspects.suspicion > 0.5)]

@@ -1,6 +1,7 @@
 """The pictures by which a run's samples are shown."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from mnist_express.run import Run
@@ -10,8 +11,22 @@ def has_pictures(run: Run) -> bool:
     return run.thumbnails is not None or run.pictures is not None
 
 
+def unread_samples(run: Run) -> pd.DataFrame:
+    """By sample, the `reason` why it was not read, and its `original` picture as a JPEG file.
+
+    Parameters
+    ----------
+    run : Run
+        Only an evaluation of pictures has any.
+    """
+    none = pd.DataFrame(columns=["sample", "reason", "original"])
+    return run.tables.get("unread", none).set_index("sample")
+
+
 def shown_pictures(run: Run, rows: ArrayLike) -> list[np.ndarray | bytes]:
     """The samples as they look: their thumbnail files, or else their canonical digits.
+
+    A sample that was not read is shown by the picture that it is in.
 
     Parameters
     ----------
@@ -22,7 +37,9 @@ def shown_pictures(run: Run, rows: ArrayLike) -> list[np.ndarray | bytes]:
     """
     rows = np.asarray(rows, int)
     if run.thumbnails is None:
-        return list(run.pictures_of(rows))
+        originals = unread_samples(run).original
+        digits = zip(rows, run.pictures_of(rows), strict=True)
+        return [originals.get(row) or digit for row, digit in digits]
     return [
         run.thumbnails[i] for i in (rows if run.picture_rows is None else run.picture_rows[rows])
     ]

@@ -88,18 +88,7 @@ def findings(run: Run) -> list[str]:
     (scores,), classes = records(summary(run)), per_class(run)
     sentences = list(filter(None, [chance_warning(run)]))
     if scores["errors"]:
-        weak = weakest(run).iloc[0]
-        were = "was" if weak.fn == 1 else "were"
-        sentences.append(
-            f"{weak.label} is the weakest {run.noun}: "
-            f"{weak.fn:,} of {weak.support:,} {were} missed."
-        )
-        top = confusions(run).iloc[0]
-        sentences.append(
-            f"The commonest confusion is {top.true} read as {top.predicted}: {top['count']:,} of "
-            f"{counted(scores['errors'], 'error')}, "
-            + ("more than chance explains." if top.recurs else "which chance could explain.")
-        )
+        sentences += [_weakest_sentence(run), _confusion_sentence(run)]
     else:
         sentences.append(
             f"No errors in {counted(len(run), 'sample')}. With that many, the true accuracy could "
@@ -129,7 +118,21 @@ def findings(run: Run) -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     """A count with its noun, such as "1 error" or "2,000 errors"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def disputed_verdict(run: Run, disputed: pd.DataFrame) -> str:
+    """How many of a run's errors may be the labels' fault.
+
+    Parameters
+    ----------
+    run : Run
+        Predictions with probabilities.
+    disputed : DataFrame
+        Its `disputed_labels`.
+    """
+    count = counted(len(disputed), "label") if len(disputed) else "no label"
+    return f"The model firmly contradicts {count}, with {counted(run.wrong.sum(), 'error')} in all."
 
 
 def provenance(run: Run) -> str:
@@ -141,10 +144,38 @@ def provenance(run: Run) -> str:
         The predictions to analyse.
     """
     model = f" of {run.about.model}" if run.about.model else ""
-    facts = f"{run.name} is {KINDS[run.kind]}{model}. Data: {run.about.data}, "
+    facts = f"{run.name}: {KINDS[run.kind]}{model}. Data: {run.about.data}, "
     unread = len(run.about.problems)
     notes = [
         *run.about.notes,
         *[f"{counted(unread, 'file')} could not be read."] * bool(unread),
     ]
     return " ".join([f"{facts}{counted(len(run), 'sample')}.", *notes])
+
+
+def _weakest_sentence(run: Run) -> str:
+    weak = weakest(run, len(run.labels))
+    first, *tied = weak[weak.recall == weak.recall.iloc[0]].itertuples()
+    return (
+        f"{first.label} is the weakest {run.noun}{_tied_with([own.label for own in tied])}: "
+        f"{first.fn:,} of {first.support:,} {'was' if first.fn == 1 else 'were'} missed."
+    )
+
+
+def _confusion_sentence(run: Run) -> str:
+    table = confusions(run)
+    top, errors = table.iloc[0], table["count"].sum()
+    if top["count"] == 1 < errors:
+        return f"No confusion occurs twice among its {errors:,} errors."
+    commonest = table[table["count"] == top["count"]]
+    first, *tied = commonest.true + " read as " + commonest.predicted
+    return (
+        f"The commonest confusion is {first}{_tied_with(tied)}: {top['count']:,} of "
+        f"{counted(errors, 'error')}{' each' * bool(tied)}, "
+        + ("more than chance explains." if commonest.recurs.all() else "which could be chance.")
+    )
+
+
+def _tied_with(names: list[str]) -> str:
+    named = names if len(names) <= 2 else [names[0], counted(len(names) - 1, "other")]
+    return f", tied with {' and '.join(named)}" * bool(names)

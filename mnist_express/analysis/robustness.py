@@ -1,6 +1,8 @@
 """What breaks it? Error as a distortion grows, with and without the normalisation of drawings."""
 
 from collections import Counter
+from collections.abc import Sequence
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,21 @@ TRIALS: dict[str, tuple[distortions.Distortion, str, list[float]]] = {
     "squeezing": (distortions.squeeze, "times the width or height", [1, 0.8, 0.65, 0.5, 0.35]),
     "noise": (distortions.speckle, "grey levels", [0, 15, 30, 45, 60]),
 }
+# A strength of each that real handwriting reaches.
+MODERATE = {
+    "shift": 4,
+    "rotation": 20,
+    "scale": 0.75,
+    "stroke width": 2,
+    "broken strokes": 2,
+    "squeezing": 0.65,
+    "noise": 30,
+}
+
+Trial = tuple[str, float]  # a distortion and its strength
+UNDISTORTED: Trial = ("shift", 0)
+ALL_TRIALS = [(name, level) for name, (_, _, levels) in TRIALS.items() for level in levels]
+MODERATE_TRIALS = [UNDISTORTED, *MODERATE.items()]
 
 
 def distorted(X: np.ndarray, distortion: str, strength: float) -> np.ndarray:
@@ -37,7 +54,14 @@ def distorted(X: np.ndarray, distortion: str, strength: float) -> np.ndarray:
     return np.array([TRIALS[distortion][0](picture, strength, rng) for picture in pictures])
 
 
-def robustness(run: Run, model: Predictor, progress: Progress = silent) -> pd.DataFrame:
+def robustness(
+    run: Run,
+    model: Predictor,
+    progress: Progress = silent,
+    *,
+    trials: Sequence[Trial] = ALL_TRIALS,
+    normalised: Sequence[bool] = (True, False),
+) -> pd.DataFrame:
     """Error rate and commonest confusions for each distortion and strength.
 
     Parameters
@@ -48,6 +72,10 @@ def robustness(run: Run, model: Predictor, progress: Progress = silent) -> pd.Da
         Anything with `predict(X)` for canonical digits.
     progress : callable, optional
         Called with a description and the share of the work that is done.
+    trials : sequence of (distortion, strength), default=ALL_TRIALS
+        A trial's result does not depend on which others are made.
+    normalised : sequence of bool, default=(True, False)
+        The ways to try. Normalising takes ten times as long as classifying.
 
     Returns
     -------
@@ -61,21 +89,37 @@ def robustness(run: Run, model: Predictor, progress: Progress = silent) -> pd.Da
     if not len(rows):
         raise InputError("This needs pictures of digits, and the run has only signs or blanks.")
     X, true = run.pictures_of(rows), run.named(run.y_true[rows])
-    trials = [(name, level) for name, (_, _, levels) in TRIALS.items() for level in levels]
-    table, known = [], dict[bytes, np.ndarray]()
+    table, known = [], dict[tuple[bytes, bool], np.ndarray]()
     for done, (name, strength) in enumerate(trials):
         progress(f"Trying {name}", done / len(trials))
         pictures = distorted(X, name, strength)
-        if (content := pictures.tobytes()) not in known:  # most have a strength that does nothing
-            known[content] = np.array([single_digit_or_blank(picture) for picture in pictures])
-        inputs = {
-            True: known[content],
-            False: pictures[:, MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(-1, PIXELS),
-        }
-        for normalised, digits in inputs.items():
-            pairs = zip(true, map(str, model.predict(digits)), strict=True)
+        for way in normalised:
+            # Most distortions have a strength that does nothing.
+            if (key := (sha256(pictures.tobytes()).digest(), way)) not in known:
+                known[key] = model.predict(_model_input(pictures, way))
+            pairs = zip(true, map(str, known[key]), strict=True)
             errors = Counter(f"{a}→{b}" for a, b in pairs if a != b)
             common = ", ".join(f"{pair} ({count})" for pair, count in errors.most_common(3))
-            table.append((name, strength, normalised, len(X), errors.total() / len(X), common))
+            table.append((name, strength, way, len(X), errors.total() / len(X), common))
     columns = ["distortion", "strength", "normalised", "samples", "error_rate", "confusions"]
     return pd.DataFrame(table, columns=columns)
+
+
+def moderate_errors(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `MODERATE_TRIALS`, each with a `label`, and its strength in words as `at`.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `robustness`.
+    """
+    rows = [(*UNDISTORTED, "undistorted", "")]
+    rows += [(name, own, name, f"{own:g} {TRIALS[name][1]}") for name, own in MODERATE.items()]
+    trials = pd.DataFrame(rows, columns=["distortion", "strength", "label", "at"])
+    return trials.merge(table.astype({"strength": float}))
+
+
+def _model_input(pictures: np.ndarray, normalised: bool) -> np.ndarray:
+    if normalised:
+        return np.array([single_digit_or_blank(picture) for picture in pictures])
+    return pictures[:, MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(-1, PIXELS)

@@ -8,6 +8,7 @@ from mnist_express.metrics import ratio, weakest_classes, wilson_interval
 from mnist_express.run import UNREAD, Label, Run
 
 RATES = ["precision", "recall", "false_positive_rate", "f1"]
+CORNERS = (0.02, 0.05, 0.1, 0.2, 0.5)
 
 
 def summary(run: Run) -> pd.DataFrame:
@@ -78,17 +79,11 @@ def averages(run: Run) -> pd.DataFrame:
         The predictions to analyse.
     """
     table = per_class(run)
-    table = table[
-        (table.support + table.fp > 0) & ((table.label != UNREAD) | (not has_unread(run)))
-    ]
+    no_class = (table.label == UNREAD) & run.unread.any()
+    table = table[(table.support + table.fp > 0) & ~no_class]
     values = table[RATES].fillna(0).to_numpy()
     rows = {"macro": values.mean(axis=0), "weighted": np.average(values, 0, table.support)}
     return pd.DataFrame.from_dict(rows, "index", columns=RATES).reset_index(names="average")
-
-
-def has_unread(run: Run) -> bool:
-    """Whether the run's label "?" stands for characters that were not read."""
-    return run.about.reading is not None and UNREAD in run.labels
 
 
 def threshold_curve(run: Run, label: Label) -> pd.DataFrame:
@@ -137,6 +132,21 @@ def curve_areas(curve: pd.DataFrame) -> tuple[float, float]:
     """
     recall, false_rate = np.r_[0, curve.recall], np.r_[0, curve.false_positive_rate]
     return float(np.trapezoid(recall, false_rate)), float(np.diff(recall) @ curve.precision.values)
+
+
+def corner_size(curve: pd.DataFrame, other: str = "false_positive_rate") -> float:
+    """How much of both axes, from their best ends, shows the bend of a curve.
+
+    Parameters
+    ----------
+    curve : DataFrame
+        The result of `threshold_curve`.
+    other : {"false_positive_rate", "precision"}
+        The rate that recall is plotted against.
+    """
+    loss = curve[other] if other == "false_positive_rate" else 1 - curve[other]
+    bend = np.maximum(loss, 1 - curve.recall).min()
+    return next((size for size in CORNERS if size >= 4 * bend), 1)
 
 
 def roc_areas(run: Run) -> pd.DataFrame:

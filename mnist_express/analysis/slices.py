@@ -104,6 +104,24 @@ def slice_findings(run: Run, slices: pd.DataFrame) -> list[str]:
     ]
 
 
+def slice_verdict(run: Run, slices: pd.DataFrame) -> tuple[str, str]:
+    """The worst group, and whether chance explains it.
+
+    Parameters
+    ----------
+    run : Run
+        The predictions to analyse.
+    slices : DataFrame
+        Their `error_by_slice`, with at least one row.
+    """
+    worst = slices.iloc[0]
+    return (
+        f"The worst slice is “{worst.trait}: {worst['slice']}”, with {worst.error_rate:.1%} wrong "
+        f"against {run.wrong.mean():.1%} overall.",
+        "That is more than chance explains." if worst.worse else "That could be chance.",
+    )
+
+
 def _grouped(column: pd.Series) -> pd.Categorical:
     """Values as named groups. Many numbers or times are cut into fifths, named by their range."""
     if column.dtype.kind in "iufM" and column.nunique() > FEW_VALUES:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mnist_express.export.glossary import WAYS
 from mnist_express.export.vega import (
     BLUE,
     GREY,
@@ -24,6 +25,7 @@ CLASSES = [
     *("#d55e00", "#8c6bd0", "#a39800", "#8a919c", "#a6603a"),
 ]
 CURVE_POINTS = 400
+WORST_STYLES = 12
 ROW = 26  # pixels for each name on a vertical axis
 
 _DASHED = {"color": GREY, "strokeDash": [4, 4]}
@@ -160,9 +162,33 @@ def explained_variance(variance: pd.DataFrame) -> Spec:
     )
 
 
-def error_by_strength(results: pd.DataFrame, unit: str, ways: Sequence[str]) -> Spec:
+def error_by_distortion(results: pd.DataFrame) -> Spec:
+    """The rows of `moderate_errors`, with a bar for each way."""
+    bars = layer(
+        "results",
+        "bar",
+        x=number("error_rate", form="%"),
+        y=category("label"),
+        yOffset=nominal("way") | {"scale": {"domain": list(WAYS.values())[::-1]}},
+        color=series("way", *WAYS.values()),
+    )
+    results = results.assign(way=results.normalised.map(WAYS))
+    return spec(bars, height=390, results=results[["label", "way", "error_rate"]])
+
+
+def error_by_style(styles: pd.DataFrame) -> Spec:
+    """The worst of the rows of `styles.error_by_style`, each under its `label`."""
+    worst = styles.head(WORST_STYLES)[["label", "error_rate"]]
+    x, y = number("error_rate", form="%"), category("label")
+    bars = layer("styles", {"type": "bar", "color": ORANGE}, x=x, y=y)
+    return spec(bars, height=60 + ROW * len(worst), styles=worst)
+
+
+def error_by_strength(results: pd.DataFrame, unit: str) -> Spec:
     x, y = number("strength", unit.capitalize(), zero=False), number("error_rate", form="%")
-    lines = layer("results", {"type": "line", "point": True}, x=x, y=y, color=series("way", *ways))
+    lines = layer(
+        "results", {"type": "line", "point": True}, x=x, y=y, color=series("way", *WAYS.values())
+    )
     return spec(lines, height=320, results=results[["strength", "error_rate", "way"]])
 
 

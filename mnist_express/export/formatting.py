@@ -25,6 +25,11 @@ def percent(share: float | None, digits: int = 1) -> str:
     return f"{share:.{digits}%}"
 
 
+def share_text(share: float | None) -> str:
+    """A whole percentage under a picture, or nothing where there is none."""
+    return "" if pd.isna(share) else percent(share, 0)
+
+
 def heading(column: str) -> str:
     return COLUMNS.get(column, ("",))[0] or column.replace("_", " ").capitalize()
 
@@ -36,6 +41,8 @@ def cell_text(column: str, value: Any) -> str:
     if isinstance(value, str) or pd.isna(value):
         return value if isinstance(value, str) and value else DASH
     form = COLUMNS.get(column, ("", ",.4g" if isinstance(value, float) else ","))[1]
+    if form == "exact":
+        return np.format_float_positional(value, trim="-")
     return percent(value, 2) if form == "%" else format(value, form)
 
 
@@ -67,3 +74,12 @@ def accuracy_figure(scores: pd.Series) -> tuple[str, str]:
     """The accuracy of a `summary` row, and its interval."""
     low, high = percent(scores.accuracy_low, 2), percent(scores.accuracy_high, 2)
     return percent(scores.accuracy, 2), f"95% interval {low} to {high}"
+
+
+def comparison_figures(scores: pd.DataFrame) -> dict[str, tuple[str, str]]:
+    """The main scores of the second row of `side_by_side`, each with that of the first."""
+    known = scores[["accuracy", "errors", "ms_per_sample"]].dropna(axis=1)
+    return {
+        heading(column): (cell_text(column, after), f"before: {cell_text(column, before)}")
+        for column, (before, after) in known.items()
+    }

@@ -1,6 +1,6 @@
 """How the pages name, format and explain the columns of the analyses."""
 
-# A column's heading ("" for its own name) and its format ("%" for a percentage).
+# A column's heading ("" for its own name) and its format ("%" for a percentage, or "exact").
 COLUMNS = {
     "tp": ("TP", ","),
     "fp": ("FP", ","),
@@ -19,15 +19,29 @@ COLUMNS = {
     "pca": ("PCA", ","),
     "k": ("k", ","),
     "sample": ("", "d"),
+    "threshold": ("", "exact"),
+    "kept": ("Answers kept", ","),
+    "f1_before": ("F1 before", "%"),
+    "f1_after": ("F1 after", "%"),
     **dict.fromkeys(
         [
             *("precision", "recall", "accuracy", "balanced_accuracy", "confidence", "suspicion"),
             *("error_rate", "share_kept", "spread", "family", "digit", "low", "high"),
-            *("recall_before", "recall_after", "f1_before", "f1_after"),
+            *("recall_before", "recall_after", "allowed_error"),
         ],
         ("", "%"),
     ),
 }
+
+WAYS = {True: "normalised first", False: "straight into the model"}  # by `normalised`
+CONFUSION_COLUMNS = ["true", "predicted", "count", "of_row", "expected", "recurs"]
+SUSPECTS_NOTE = (
+    "Each shows its label, the one suggested, and the suspicion. Look before you relabel: the "
+    "model may be the one that is wrong."
+)
+THRESHOLD_NOTE = (
+    "A threshold is chosen on these samples, so expect a little more error on new ones."
+)
 
 TERMS = {
     "Accuracy": "The share of samples that are read right.",
@@ -50,6 +64,8 @@ TERMS = {
     "Area under ROC": "The chance that a sample of this class scores above one of another.",
     "Average precision": "The area under the precision-recall curve.",
     "Suspicion": "From 0 to 100%: how far the best other label leads the given one.",
+    "Threshold": "The lowest confidence or score that is still accepted.",
+    "Normalised": "Cropped, scaled, centred and given an even stroke, as drawings and photos are.",
     "Spread": "The standard deviation of the accuracy over the folds.",
     "Digit error rate": "Digits to insert, delete or change, over the number of true digits.",
     "What it saw": "The digit cropped, given MNIST's pen width and centred in 28×28 pixels.",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from mnist_express.analysis.advice import advice
+from mnist_express.analysis.advice import advice, robustness_verdict
 from mnist_express.analysis.comparison import (
     COMPARED,
     changed_samples,
@@ -14,13 +14,22 @@ from mnist_express.analysis.comparison import (
     pairing,
     side_by_side,
 )
-from mnist_express.analysis.confidence import confidence_verdict, reliability
-from mnist_express.analysis.confusions import confusions, matrix_cells, most_confused, samples
-from mnist_express.analysis.label_issues import suspect_labels
-from mnist_express.analysis.pictures import has_pictures, shown_pictures
-from mnist_express.analysis.report import counted, findings, provenance
+from mnist_express.analysis.confidence import confidence_verdict, refusal_thresholds, reliability
+from mnist_express.analysis.confusions import (
+    confusions,
+    errors_by_confusion,
+    matrix_cells,
+    most_confused,
+    samples,
+)
+from mnist_express.analysis.label_issues import disputed_labels
+from mnist_express.analysis.label_order import natural_order
+from mnist_express.analysis.pictures import has_pictures, shown_pictures, unread_samples
+from mnist_express.analysis.report import counted, disputed_verdict, findings, provenance
+from mnist_express.analysis.robustness import moderate_errors
 from mnist_express.analysis.scores import (
     averages,
+    corner_size,
     per_class,
     roc_areas,
     summary,
@@ -30,7 +39,8 @@ from mnist_express.analysis.scores import (
 from mnist_express.analysis.slices import error_by_slice, slice_findings
 from mnist_express.analysis.styles import error_by_style
 from mnist_express.export import markup, plots
-from mnist_express.export.formatting import accuracy_figure, cell_text, percent
+from mnist_express.export.formatting import accuracy_figure, cell_text, percent, share_text
+from mnist_express.export.glossary import CONFUSION_COLUMNS, SUSPECTS_NOTE, THRESHOLD_NOTE, WAYS
 from mnist_express.run import Run
 
 MATRIX_CLASSES = 20
@@ -54,7 +64,7 @@ def html_report(run: Run, against: Run | None = None) -> str:
     roc = None
     if run.probabilities is not None or run.scores is not None:
         classes, roc = classes.merge(roc_areas(run)), _weakest_roc(run)
-    columns = ["true", "predicted", "count", "of_row", "expected", "recurs"]
+    classes = classes.iloc[natural_order(classes.label)]
     return markup.templates.get_template("report.html").render(
         run=run,
         provenance=provenance(run),
@@ -64,7 +74,7 @@ def html_report(run: Run, against: Run | None = None) -> str:
         matrix=markup.matrix(cells, "count"),
         matrix_classes=MATRIX_CLASSES,
         galleries=_cell_galleries(run, cells),
-        confusions=markup.table(confused[columns].head(CONFUSIONS)),
+        confusions=markup.table(confused[CONFUSION_COLUMNS].head(CONFUSIONS)),
         confusions_left_out=max(len(confused) - CONFUSIONS, 0),
         classes=markup.table(classes.drop(columns=["tp", "tn", "false_positive_rate"])),
         averages=markup.table(averages(run)),
@@ -106,14 +116,14 @@ def _comparison(before: Run, after: Run) -> dict[str, Any]:
 
 
 def _cell_galleries(run: Run, cells: pd.DataFrame) -> dict[object, Gallery]:
-    """All errors, and each cell's samples by the cell's index, the most confident first."""
+    """All errors, and by each cell's index its samples, the most confident first."""
     rows = np.arange(len(run)) if run.probabilities is None else np.argsort(-run.confidence)
     in_cell = pd.Series(rows).groupby(
         run.y_true[rows].astype(int) * len(run.labels) + run.y_pred[rows]
     )
     members, filled = in_cell.indices, cells[cells["count"] > 0]
     filled = filled.sort_values("count", ascending=False, kind="stable")
-    groups = {"All errors": np.flatnonzero(run.wrong[rows])} | {
+    groups = {"All errors": np.argsort(rows)[errors_by_confusion(run)["sample"]]} | {
         f"True {cell.true}, read as {cell.predicted}": members[cell.Index]
         for cell in filled.itertuples()
     }
@@ -121,13 +131,11 @@ def _cell_galleries(run: Run, cells: pd.DataFrame) -> dict[object, Gallery]:
     return dict(zip(["errors", *filled.index], galleries, strict=True))
 
 
-def _suspects(run: Run) -> Gallery:
-    suspects = suspect_labels(run, GALLERY).query("suspicion > 0.5")
-    table = suspects.assign(predicted=suspects.suggested, confidence=suspects.suspicion)
-    (gallery,) = _galleries(run, table, {"Labels that the model disputes": np.arange(len(table))})
-    shares = run.needs_probabilities()
-    disputed = shares.max(axis=1) > shares[np.arange(len(run)), run.y_true]
-    return gallery._replace(total=int(disputed.sum()))
+def _suspects(run: Run) -> dict[str, Any]:
+    disputed = disputed_labels(run)
+    table = disputed.assign(predicted=disputed.suggested, confidence=disputed.suspicion)
+    (gallery,) = _galleries(run, table, {"Suspect labels": np.arange(len(table))})
+    return {"verdict": disputed_verdict(run, disputed), "note": SUSPECTS_NOTE, "gallery": gallery}
 
 
 def _galleries(run: Run, table: pd.DataFrame, groups: dict[str, np.ndarray]) -> list[Gallery]:
@@ -143,13 +151,15 @@ def _galleries(run: Run, table: pd.DataFrame, groups: dict[str, np.ndarray]) -> 
     )
     shown = table.iloc[[position for *_, position in turns]]
     pictures = shown_pictures(run, shown["sample"]) if has_pictures(run) else [b""] * len(shown)
-    budget = GALLERY_BYTES
+    budget, reasons = GALLERY_BYTES, unread_samples(run).reason.to_dict()
     for (_, number, _), row, picture in zip(turns, shown.to_dict("records"), pictures, strict=True):
         name = str(row.get("source", row.get("id", row["sample"])))[-100:]
         lines = [f"{row['true']} → {row['predicted']}"]
-        lines += [percent(row["confidence"], 0)] if "confidence" in row else []
+        lines += [share_text(row.get("confidence"))]
         lines += [] if len(picture) else [f"sample {name}"]
-        tile = markup.tile(picture, *lines, title=f"Sample {name}")
+        tile = markup.tile(
+            picture, *lines, title=f"Sample {name}. {reasons.get(row['sample'], '')}".strip()
+        )
         if (budget := budget - len(tile)) < 0:
             break
         galleries[number].tiles.append(tile)
@@ -160,18 +170,29 @@ def _weakest_roc(run: Run) -> dict[str, Any] | None:
     if (weak := weakest(run, 1)).empty or weak.support.iloc[0] == len(run):
         return None
     curve = threshold_curve(run, label := weak.label.iloc[0])
-    return {"label": label, "chart": plots.roc(curve)}
+    return {"label": label, "chart": plots.roc(curve, corner_size(curve))}
 
 
 def _calibration(run: Run) -> dict[str, Any]:
-    return {"verdict": confidence_verdict(run), "chart": plots.reliability(reliability(run))}
+    thresholds = refusal_thresholds(run)
+    return {
+        "verdict": confidence_verdict(run),
+        "chart": plots.reliability(reliability(run)),
+        "thresholds": len(thresholds) and markup.table(thresholds),
+        "note": THRESHOLD_NOTE,
+    }
 
 
 def _robustness(run: Run) -> dict[str, Any]:
     answers = run.tables["style_samples"]
     styles = error_by_style(answers)
+    results = moderate_errors(run.tables["robustness"])
+    rates = results.pivot_table("error_rate", ["label", "at"], "normalised", sort=False)
+    rates = rates.map(percent).rename(columns=WAYS).reset_index(names=["distortion", "at"])
     return {
-        "advice": advice(run.tables["robustness"], styles),
+        "verdict": markup.lead(*robustness_verdict(results)),
+        "table": markup.table(rates),
+        "advice": advice(results, styles),
         "styles": {
             row.sentence: markup.style_tiles(answers, row.digit, row.style)
             for row in styles.head(STYLES).itertuples()

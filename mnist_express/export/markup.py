@@ -34,11 +34,17 @@ def lead(sentence: str, *more: str) -> Markup:
     return macros("parts").lead(sentence, more)
 
 
+def bullets(sentences: Iterable[str]) -> Markup:
+    return macros("parts").bullets(sentences)
+
+
 def labelled(name: str, value: str) -> Markup:
     return macros("parts").labelled(name, value)
 
 
-def image(pixels: np.ndarray, kind: str, description: str = "", file_format: str = "png") -> Markup:
+def image(
+    pixels: np.ndarray | bytes, kind: str, description: str = "", file_format: str = "png"
+) -> Markup:
     """A picture in the style `mx-<kind>`."""
     return macros("parts").image(data_uri(pixels, file_format), kind, description)
 
@@ -55,8 +61,9 @@ def tile(
     return macros("parts").tile(data_uri(picture), lines, value, chosen, photo, title)
 
 
-def tiles(items: Iterable[Markup]) -> Markup:
-    return macros("parts").group("tiles", items)
+def tiles(items: Iterable[Markup], style: str = "") -> Markup:
+    """Tiles side by side, perhaps in the style `mx-<style>`."""
+    return macros("parts").group(f"tiles mx-{style}" if style else "tiles", items)
 
 
 def block(heading: str, content: Markup) -> Markup:

@@ -1,4 +1,4 @@
-"""The HTML report's two charts, as SVG. Rendering those of `charts` would double its time."""
+"""The HTML report's two charts, as SVG, which needs no script."""
 
 import numpy as np
 import pandas as pd
@@ -8,16 +8,18 @@ from mnist_express.export.formatting import heading
 from mnist_express.export.markup import macros
 
 WIDTH, HEIGHT = 520, 260  # of the area between the axes
-EVEN_TICKS = np.linspace(0, 1, 6)
-ROOT_TICKS = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1])
+TICKS = np.linspace(0, 1, 6)
 
 
-def roc(curve: pd.DataFrame) -> Markup:
-    """A `threshold_curve`. A good model's hugs the axis, so a root scale gives that part room."""
-    points = _points(np.sqrt(np.r_[0, curve.false_positive_rate]), np.r_[0, curve.recall])
-    moved = np.r_[True, np.diff(points, axis=0).any(axis=1)]
+def roc(curve: pd.DataFrame, corner: float) -> Markup:
+    """A `threshold_curve`, on axes that are `corner` long from their best ends."""
+    x, y = np.r_[0, curve.false_positive_rate], np.r_[0, curve.recall]
+    points = _points((x / corner).clip(max=1), (1 - (1 - y) / corner).clip(0))
+    inside = (x <= corner) & (y >= 1 - corner)
+    points = points[np.convolve(inside, np.ones(3))[1:-1] > 0]  # and one beyond each end
+    moved = np.diff(points, axis=0, prepend=-1).any(axis=1)
     shape = macros("plots").curve(" ".join(f"{x},{y}" for x, y in points[moved].tolist()))
-    return _plot(shape, "false_positive_rate", "recall", ROOT_TICKS, np.sqrt(ROOT_TICKS))
+    return _plot(shape, "false_positive_rate", "recall", corner * TICKS, 1 - corner * TICKS[::-1])
 
 
 def reliability(bins: pd.DataFrame) -> Markup:
@@ -25,7 +27,7 @@ def reliability(bins: pd.DataFrame) -> Markup:
     radii = 3 + 7 * np.log1p(bins.samples) / np.log1p(bins.samples.max())
     dots = zip(_points(bins.confidence, bins.accuracy), radii.round(1), bins.samples, strict=True)
     shape = macros("plots").dots(dots, WIDTH, HEIGHT)
-    return _plot(shape, "confidence", "accuracy", EVEN_TICKS, EVEN_TICKS)
+    return _plot(shape, "confidence", "accuracy", TICKS, TICKS)
 
 
 def _points(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -33,7 +35,9 @@ def _points(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.c_[WIDTH * x, HEIGHT * (1 - y)].round().astype(int)
 
 
-def _plot(shape: Markup, x: str, y: str, x_ticks: np.ndarray, x_places: np.ndarray) -> Markup:
-    across = zip(x_ticks, _points(x_places, x_places)[:, 0], strict=True)
-    down = zip(EVEN_TICKS, _points(EVEN_TICKS, EVEN_TICKS)[:, 1], strict=True)
+def _plot(shape: Markup, x: str, y: str, x_ticks: np.ndarray, y_ticks: np.ndarray) -> Markup:
+    across, down = (
+        zip((f"{100 * tick:.3g}%" for tick in ticks), places, strict=True)
+        for ticks, places in zip((x_ticks, y_ticks), _points(TICKS, TICKS).T, strict=True)
+    )
     return macros("plots").plot(shape, heading(x), heading(y), across, down, WIDTH, HEIGHT)

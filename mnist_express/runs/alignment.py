@@ -18,6 +18,7 @@ class Mark(NamedTuple):
     picture: np.ndarray
     probabilities: np.ndarray
     confidence: float
+    character: str
 
 
 class Sample(NamedTuple):
@@ -39,7 +40,7 @@ def align(label: str, reading: Reading, *, signs: bool) -> Alignment:
     """Compare a reading with a label, in which "_" ends a line. Without `signs`, none counts."""
     ignored = "" if signs else SIGNS
     digits = [digit for digit in reading.digits if digit.character not in ignored]
-    marks = [Mark(digit.picture, digit.probabilities, digit.confidence) for digit in digits]
+    marks = [Mark(d.picture, d.probabilities, d.confidence, d.character) for d in digits]
     lines = [
         "".join(c for c in line if c not in f" {ignored}") for line in reading.text.split("\n")
     ]

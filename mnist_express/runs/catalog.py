@@ -17,6 +17,7 @@ from mnist_express.progress import Progress, silent
 from mnist_express.reading.reader import Reader
 from mnist_express.recipe import BUILT_IN_DATA, PRESETS, Recipe
 from mnist_express.run import KINDS, KINDS_WITH_A_MODEL, Run
+from mnist_express.runs.measured_robustness import with_measured_robustness
 from mnist_express.samples import stored_samples
 
 Folder = str | os.PathLike[str] | Artifacts | None
@@ -89,7 +90,7 @@ def load_run(
     clear_preset_name(store, name)
     if name in PRESETS and not store.has(name):
         _build(store, name, progress)
-    return store.load(name)
+    return with_measured_robustness(store.load(name), store)
 
 
 def stored_model(store: Artifacts, name: str) -> Reader:

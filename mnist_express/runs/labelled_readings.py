@@ -1,6 +1,7 @@
 """Reads labelled pictures, and aligns each reading with its label."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ from mnist_express.reading.batch import read_all
 from mnist_express.reading.finder.network import SIGNS
 from mnist_express.reading.reader import Reader
 from mnist_express.reading.result import Reading, Status
-from mnist_express.run import file_key
+from mnist_express.run import UNREAD, file_key
 from mnist_express.runs.alignment import Alignment, align
+from mnist_express.runs.originals import Original
 from mnist_express.runs.table_alignment import labelled_cells
 
 
@@ -28,6 +30,8 @@ class LabelledReading(NamedTuple):
     status: Status
     alignment: Alignment
     presence: np.ndarray  # (10,), the probability that each digit is in it
+    text: str
+    original: bytes  # a small JPEG file, if a character was not read
 
 
 def read_labelled_numbers(
@@ -37,7 +41,7 @@ def read_labelled_numbers(
     signs = any(sign in label for label in labels.values() for sign in SIGNS)
     for file, key, reading in _read(files, labels, model, problems, progress):
         alignment = align(labels[file], reading, signs=signs)
-        yield LabelledReading(file, key, reading.status, alignment, _digit_presence(reading))
+        yield _labelled(file, key, reading, alignment, Original(files[file]).jpeg)
 
 
 def read_labelled_cells(
@@ -52,12 +56,20 @@ def read_labelled_cells(
         except InputError as error:
             problems.append(f"{sheets.get(file, file)}: {error}")
     for file, key, reading in _read(files, labels, model, problems, progress):
-        for place, label, cell in labelled_cells(labels[file], reading):
-            alignment = align(label, cell, signs=True)
-            cell_key = key ^ file_key(place.encode())
-            yield LabelledReading(
-                f"{file} {place}", cell_key, cell.status, alignment, _digit_presence(cell)
+        original = Original(files[file])
+        for place, label, cell, box in labelled_cells(labels[file], reading):
+            alignment, copy = align(label, cell, signs=True), partial(original.jpeg, box)
+            yield _labelled(
+                f"{file} {place}", key ^ file_key(place.encode()), cell, alignment, copy
             )
+
+
+def _labelled(
+    name: str, key: int, reading: Reading, alignment: Alignment, copy: Callable[[], bytes]
+) -> LabelledReading:
+    original = copy() if any(sample.predicted == UNREAD for sample in alignment.samples) else b""
+    presence = _digit_presence(reading)
+    return LabelledReading(name, key, reading.status, alignment, presence, reading.text, original)
 
 
 def _read(

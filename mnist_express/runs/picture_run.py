@@ -1,8 +1,10 @@
 """From readings that are aligned with their labels to a run."""
 
 from collections import Counter
+from textwrap import shorten
 
 import numpy as np
+import pandas as pd
 
 from mnist_express.about import About, ReadingScores
 from mnist_express.data.folders import BLANK
@@ -11,9 +13,7 @@ from mnist_express.reading.finder.network import SIGNS
 from mnist_express.reading.result import BY_DOUBT
 from mnist_express.run import UNREAD, Label, Run
 from mnist_express.runs.alignment import Sample
-from mnist_express.runs.labelled_readings import (
-    LabelledReading,
-)
+from mnist_express.runs.labelled_readings import LabelledReading
 
 
 def picture_run(name: str, pictures: list[LabelledReading]) -> Run:
@@ -39,6 +39,7 @@ def picture_run(name: str, pictures: list[LabelledReading]) -> Run:
         presence=_presence(pictures) if max(counts) > 1 else None,
         about=About(reading=_reading_scores(pictures), notes=tuple(_insertion_notes(pictures))),
         ids=np.repeat(np.array([file.decode() for file in files], object), counts),
+        tables={"unread": _unread(pictures)} if UNREAD in used else {},
     )
 
 
@@ -55,6 +56,29 @@ def _probabilities(sample: Sample, places: dict[str, int]) -> np.ndarray:
     else:
         probabilities[:10] = sample.mark.probabilities
     return probabilities
+
+
+def _unread(pictures: list[LabelledReading]) -> pd.DataFrame:
+    """Each sample that was not read, with the reason and the picture that it is in."""
+    samples = [(picture, sample) for picture in pictures for sample in picture.alignment.samples]
+    rows = [
+        (row, _reason(sample, picture.text), picture.original)
+        for row, (picture, sample) in enumerate(samples)
+        if sample.predicted == UNREAD
+    ]
+    return pd.DataFrame(rows, columns=["sample", "reason", "original"])
+
+
+def _reason(sample: Sample, text: str) -> str:
+    if not text:
+        return "No writing was found."
+    if sample.mark is None:
+        cause = "No mark was found for it"
+    elif sample.mark.character == UNREAD:
+        cause = "It was taken for no digit"
+    else:
+        cause = "A mark was read that the label does not have"
+    return f"{cause}: the whole was read as “{shorten(text, 60, placeholder='…')}”."
 
 
 def _presence(pictures: list[LabelledReading]) -> np.ndarray:

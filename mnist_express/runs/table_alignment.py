@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 
 from mnist_express.data.table_labels import Cells
-from mnist_express.reading.result import Reading, Table
+from mnist_express.reading.result import Box, Reading, Table
 
 NOT_FOUND = Reading("", "unsure", [])
 
 
-def labelled_cells(labels: Cells, reading: Reading) -> Iterator[tuple[str, str, Reading]]:
-    """The name, label and reading of each cell that holds a number or nothing."""
+def labelled_cells(
+    labels: Cells, reading: Reading
+) -> Iterator[tuple[str, str, Reading, Box | None]]:
+    """The name, label, reading and box of each cell that holds a number or nothing."""
     table, top, left = _best_place(labels, reading)
     for row, line in enumerate(labels, top):
         for column, label in enumerate(line, left):
-            own = reading.of_cell(table.rows[row][column]) if table else NOT_FOUND
+            cell = table.rows[row][column] if table else None
+            own = reading.of_cell(cell) if cell else NOT_FOUND
             if label or (label == "" and table):  # a lost table earns nothing for its empty cells
-                yield f"row {row + 1} column {column + 1}", label, own
+                yield f"row {row + 1} column {column + 1}", label, own, cell.box if cell else None
 
 
 def _best_place(labels: Cells, reading: Reading) -> tuple[Table | None, int, int]:

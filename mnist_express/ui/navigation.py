@@ -24,13 +24,7 @@ PAGES = {
     "lesson": "Lesson",
 }
 # Pages that other pages link to, and the bar does not.
-UNLISTED = {
-    "samples": "Your samples",
-    "confidence": "Confidence",
-    "labels": "Labels",
-    "data": "Your data",
-    "runs": "Runs",
-}
+UNLISTED = {"samples": "Your samples"}
 
 
 def page_file(name: str) -> Path:

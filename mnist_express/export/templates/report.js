@@ -20,3 +20,5 @@ document.querySelector("input[type=search]").oninput = ({ target }) => {
     }
   }
 };
+
+useArrowKeys(document);

@@ -8,8 +8,13 @@ from mnist_express.recipe import PRESETS
 from mnist_express.ui.components.messages import plain
 
 
-def remembered_choice(label: str, options: Sequence[str], parameter: str, default: str) -> str:
-    """A select box whose choice is in the URL, and holds from page to page."""
+def remembered_choice(
+    label: str, options: Sequence[str], parameter: str, default: str, *, compact: bool = False
+) -> str:
+    """A select box whose choice is in the URL, and holds from page to page.
+
+    A `compact` one has no label above it.
+    """
     state, key = st.session_state, f"choose_{parameter}"
 
     def chosen() -> None:  # one update of the URL, since each adds to the browser's history
@@ -25,4 +30,10 @@ def remembered_choice(label: str, options: Sequence[str], parameter: str, defaul
     state[key] = state[f"last_{parameter}"] = wanted
     if st.query_params.get(parameter, default) != wanted:
         st.query_params[parameter] = wanted
-    return st.selectbox(label, list(dict.fromkeys([*options, wanted])), key=key, on_change=chosen)
+    return st.selectbox(
+        label,
+        list(dict.fromkeys([*options, wanted])),
+        key=key,
+        on_change=chosen,
+        label_visibility="collapsed" if compact else "visible",
+    )

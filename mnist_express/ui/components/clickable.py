@@ -1,16 +1,19 @@
 """HTML whose buttons call back into Python."""
 
 from collections.abc import Callable
+from importlib.resources import files
 
 import streamlit as st
 from markupsafe import Markup
 
+_ARROWS = files("mnist_express.export").joinpath("templates/arrows.js").read_text("utf-8")
 _CLICKS = """
 export default ({ data, parentElement, setTriggerValue }) => {
   const root = parentElement.querySelector(".mx-clickable");
   const focused = root.querySelector(":focus")?.dataset.value;
   if (root.shown !== data) root.innerHTML = root.shown = data;
   if (focused) root.querySelector(`[data-value="${CSS.escape(focused)}"]`)?.focus();
+  useArrowKeys(root);
   root.onclick = (event) => {
     const button = event.target.closest("[data-value]");
     if (button) setTriggerValue("clicked", button.dataset.value);
@@ -27,6 +30,9 @@ def clickable(html: Markup, key: str, on_click: Callable[[str], None]) -> None:
             on_click(value)
 
     component = st.components.v2.component(
-        "clickable", html='<div class="mx-clickable"></div>', js=_CLICKS, isolate_styles=False
+        "clickable",
+        html='<div class="mx-clickable"></div>',
+        js=_ARROWS + _CLICKS,
+        isolate_styles=False,
     )
     component(data=str(html), key=key, on_clicked_change=clicked)

@@ -6,23 +6,25 @@ from collections import Counter
 
 import pandas as pd
 import streamlit as st
+from markupsafe import Markup
 
 from mnist_express.analysis.confusions import sample_probabilities
 from mnist_express.analysis.export import table_csv
 from mnist_express.analysis.neighbors import feature_source, nearest_samples
-from mnist_express.analysis.pictures import has_pictures, shown_pictures
+from mnist_express.analysis.pictures import has_pictures, shown_pictures, unread_samples
 from mnist_express.export import markup
-from mnist_express.export.formatting import encoded, percent
+from mnist_express.export.formatting import encoded, share_text
 from mnist_express.reading.model import Model
 from mnist_express.recipe import slug
 from mnist_express.run import Run
 from mnist_express.ui.components.clickable import clickable
 from mnist_express.ui.components.messages import show_input_errors
-from mnist_express.ui.components.tables import TABLE_ROWS, table
+from mnist_express.ui.components.tables import page_of, table
 from mnist_express.ui.state.models import own_model
 from mnist_express.ui.state.results import analysed
 
 GALLERY_PAGE = 24
+LIST_PAGE = 10  # samples without pictures
 DOWNLOAD_PICTURES = 10_000
 
 
@@ -34,33 +36,13 @@ def gallery(
         st.caption("No samples here.")
         return
     if not has_pictures(run):
-        table(samples, key, rows=10)
+        shown = table(samples, key, rows=LIST_PAGE)
         if run.embeddings is not None:
-            _list_neighbors(run, samples["sample"].head(TABLE_ROWS).tolist(), key)
-        with show_input_errors(st.info):
+            _list_neighbors(run, shown["sample"].tolist(), key)
+        with show_input_errors(st.caption):
             run.pictures_of(0)
         return
-    state, pages = st.session_state, -(-len(samples) // size)
-    identity = f"{key}_{run.id}_{len(samples)}_{samples['sample'].iloc[0]}"
-    page = min(state.get(f"page_{identity}") or 1, pages)
-    shown = samples.iloc[(page - 1) * size : page * size]
-    chosen = state.get(f"sample_{key}", -1)
-    chosen = chosen if chosen in shown["sample"].values else int(shown["sample"].iloc[0])
-    items = [
-        markup.tile(
-            picture,
-            f"{row['true']} → {row[answer]}",
-            percent(row.get("suspicion", row.get("confidence")), 0) if "confidence" in row else "",
-            value=row["sample"],
-            chosen=row["sample"] == chosen,
-        )
-        for row, picture in zip(
-            shown.to_dict("records"), shown_pictures(run, shown["sample"]), strict=True
-        )
-    ]
-    clickable(
-        markup.tiles(items), f"gallery_{key}", lambda v: state.update({f"sample_{key}": int(v)})
-    )
+    state, place = st.session_state, st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Download pictures and CSV",
@@ -71,8 +53,25 @@ def gallery(
             type="tertiary",
             icon=":material/download:",
         )
-        if pages > 1:
-            st.pagination(pages, key=f"page_{identity}", max_visible_pages=5, width=260)
+        shown = page_of(samples, size, f"{key}_{run.id}_{samples['sample'].iloc[0]}")
+    chosen = state.get(f"sample_{key}", -1)
+    chosen = chosen if chosen in shown["sample"].values else int(shown["sample"].iloc[0])
+    items = [
+        markup.tile(
+            picture,
+            f"{row['true']} → {row[answer]}",
+            share_text(row.get("suspicion", row.get("confidence"))),
+            value=row["sample"],
+            chosen=row["sample"] == chosen,
+        )
+        for row, picture in zip(
+            shown.to_dict("records"), shown_pictures(run, shown["sample"]), strict=True
+        )
+    ]
+    with place:
+        clickable(
+            markup.tiles(items), f"gallery_{key}", lambda v: state.update({f"sample_{key}": int(v)})
+        )
     _show_sample(run, chosen)
 
 
@@ -95,6 +94,21 @@ def _show_sample(run: Run, sample: int) -> None:
     name = ", ".join(dict.fromkeys(known_as))
     verdict = f"labelled {true}, read as {run.labels[run.y_pred[sample]]}"
     blocks = [markup.block("This one", markup.tiles([markup.tile(picture, str(true))]))]
+    if run.unread[sample]:
+        verdict = f"labelled {true}, and not read. {unread_samples(run).reason.get(sample, '')}"
+        if isinstance(picture, bytes):
+            blocks = [markup.block("The picture", markup.image(picture, "original"))]
+        if (mark := run.pictures_of(sample)).any():
+            blocks.append(markup.block("What it saw", markup.tiles([markup.tile(mark)])))
+    else:
+        blocks += _evidence(run, sample)
+    with st.container(border=True):
+        st.html(markup.macros("parts").sample_detail(name, verdict, blocks))
+
+
+def _evidence(run: Run, sample: int) -> list[Markup]:
+    """What an answer rests on: its probabilities and the sample's neighbours."""
+    blocks, true = [], run.labels[run.y_true[sample]]
     if run.probabilities is not None:
         shares = sample_probabilities(run, sample)
         top = shares.sort_values(["truth", "probability"]).tail(11).sort_index()
@@ -112,8 +126,7 @@ def _show_sample(run: Run, sample: int) -> None:
         near = analysed(nearest_samples, run, sample)
         tiles = markup.tiles(map(markup.tile, shown_pictures(run, near["sample"]), near.true))
         blocks.append(markup.block(f"Nearest in this run, by {feature_source(run)}", tiles))
-    with st.container(border=True):
-        st.html(markup.macros("parts").sample_detail(name, verdict, blocks))
+    return blocks
 
 
 def _gallery_zip(run: Run, samples: pd.DataFrame) -> bytes:

@@ -1,5 +1,7 @@
 """The confusion matrix to click on. The chosen cell is in the URL."""
 
+import math
+
 import pandas as pd
 import streamlit as st
 
@@ -19,14 +21,13 @@ def show_matrix(
     cells: pd.DataFrame, column: str, number_format: str, chosen: tuple[str, str] | None
 ) -> None:
     """Show a column of `matrix_cells`, as counts (""), signed counts ("+") or percentages ("%")."""
-    shown = cells
+    search, ranked_by = "", "change" if "change" in cells else "count"
     if len(cells) > SHOWN_CLASSES**2:
-        about = f"Showing the {SHOWN_CLASSES} most confused"
-        search = st.text_input("Find a class", placeholder=about, key="class_search").strip()
-        ranked_by = "change" if "change" in cells else "count"
-        if (shown := most_confused(cells, SHOWN_CLASSES, search, ranked_by)).empty:
-            st.caption("No class has that in its name.")
-            return
+        about = f"The {SHOWN_CLASSES} most confused of {math.isqrt(len(cells)):,} classes"
+        search = st.text_input(about, placeholder="Find a class", key="class_search").strip()
+    if (shown := most_confused(cells, SHOWN_CLASSES, search, ranked_by)).empty:
+        st.caption("No class has that in its name.")
+        return
 
     def choose(value: str) -> None:
         cell = cells.loc[int(value), ["true", "predicted"]].to_dict()

@@ -9,7 +9,7 @@ from mnist_express.analysis.export import table_csv
 from mnist_express.export import markup
 from mnist_express.recipe import slug
 
-TABLE_ROWS = 200  # on the page; a download has all
+TABLE_ROWS = 200  # at a time; a download has all
 
 
 def download(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
@@ -25,14 +25,24 @@ def download(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> Non
     )
 
 
+def page_of(frame: pd.DataFrame, size: int, key: str) -> pd.DataFrame:
+    """A control to page through rows, if they need one, and the rows of the chosen page."""
+    pages = -(-len(frame) // size)
+    if pages < 2:
+        return frame
+    page = st.pagination(pages, key=f"page_{key}_{len(frame)}", max_visible_pages=5, width=260)
+    return frame.iloc[(page - 1) * size : page * size]
+
+
 def table(
     frame: pd.DataFrame, name: str, columns: Sequence[str] = (), rows: int = TABLE_ROWS
-) -> None:
-    """Show the first rows of some columns, and offer the whole table as CSV."""
-    shown = frame.head(rows)
+) -> pd.DataFrame:
+    """Show some columns, a page of rows at a time, and offer all as CSV. Returns the page."""
+    place = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download(frame, name)
+        shown = page = page_of(frame, rows, name)
     if "id" in shown:  # as in the download
         shown = shown.assign(sample=shown["id"].astype(str)).drop(columns="id")
-    st.html(markup.table(shown[list(columns or shown.columns)]))
-    download(
-        frame, name, f"Download all {len(frame):,} rows" if len(frame) > rows else "Download CSV"
-    )
+    place.html(markup.table(shown[list(columns or shown.columns)]))
+    return page

@@ -12,6 +12,10 @@ from mnist_express.run import Run
 from mnist_express.ui.components.tables import table
 
 
+def has_training(run: Run) -> bool:
+    return any([run.about.sweep, run.about.validation, run.about.curves, run.about.hierarchy])
+
+
 def show_training(run: Run) -> None:
     about = run.about
     if about.sweep:
@@ -35,7 +39,7 @@ def _sweep(sweep: Sweep) -> None:
     left, right = st.columns(2)
     left.vega_lite_chart(charts.sweep(points.assign(settings=names)))
     with right:
-        table(points.sort_values("accuracy", ascending=False, kind="stable"), "sweep", rows=8)
+        table(points.sort_values("accuracy", ascending=False, kind="stable"), "sweep")
 
 
 def _folds(folds: Validation) -> None:

@@ -21,7 +21,7 @@ _analyses: WeakKeyDictionary[Run, dict[Any, Any]] = WeakKeyDictionary()
 def analysed(analysis: Callable[..., Result], of: Run, *arguments: Any) -> Result:
     """`analysis(of, *arguments)`, remembered for as long as the run is in memory."""
     known = _analyses.setdefault(of, {})
-    key = analysis, *(a.run_id if isinstance(a, Reader) else a for a in arguments)
+    key = analysis, *map(_identity, arguments)
     if key not in known:
         known[key] = analysis(of, *arguments)
     return known[key]
@@ -46,3 +46,10 @@ def computed_once(
         return table
 
     return known[key] if key in known else run_once((of.id, key), title, compute)
+
+
+def _identity(argument: Any) -> Any:
+    """What stands for an argument in a key, without keeping a model or a run in memory."""
+    if isinstance(argument, Run):
+        return argument.id, argument.name
+    return argument.run_id if isinstance(argument, Reader) else argument

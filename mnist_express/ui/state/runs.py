@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -10,7 +11,7 @@ from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.naming import free_name, same_work, shortened
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
-from mnist_express.run import Run
+from mnist_express.run import Label, Run
 from mnist_express.ui.memory import trim_heap
 from mnist_express.ui.state.access import check_visible, is_owner, visible_reports
 from mnist_express.ui.state.jobs import run_once
@@ -36,6 +37,15 @@ def get_run(name: str) -> Run:
     loaded = _stored_run(store.root, name, store.report(name)["id"])
     check_visible(name)  # it may have been replaced meanwhile
     return loaded
+
+
+def runs_like(run: Run) -> list[str]:
+    """The other runs with as many samples of each label, and so likely the same; newest first."""
+    matrices = {name: (own.labels, own.matrix) for name, own in reversed(tab_runs().items())}
+    for name, report in visible_reports()[0].items():
+        matrices[name] = report["labels"], report.get("confusion_matrix", [])
+    wanted = _support(run.labels, run.matrix)
+    return [name for name, own in matrices.items() if name != run.name and _support(*own) == wanted]
 
 
 def keep_run(new: Run) -> Run:
@@ -69,6 +79,10 @@ def free_memory() -> None:
 def tab_runs() -> dict[str, Run]:
     """A visitor's runs, which are never stored."""
     return st.session_state.setdefault("own_runs", {})
+
+
+def _support(labels: list[Label], matrix: Any) -> dict[Label, int]:
+    return {label: total for label, row in zip(labels, matrix, strict=False) if (total := sum(row))}
 
 
 @lru_cache(maxsize=3)

@@ -1,5 +1,8 @@
 """What did my change do?"""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from mnist_express.analysis.comparison import (
@@ -12,73 +15,125 @@ from mnist_express.analysis.comparison import (
     sample_keys,
     side_by_side,
 )
+from mnist_express.analysis.label_order import natural_order
+from mnist_express.export import charts, markup
+from mnist_express.export.formatting import comparison_figures
 from mnist_express.ui.components.choice import remembered_choice
+from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.gallery import gallery
 from mnist_express.ui.components.matrix import chosen_cell, show_matrix
-from mnist_express.ui.components.messages import fragment, lead
-from mnist_express.ui.components.run_page import source_and_report
+from mnist_express.ui.components.messages import fragment, lead, plain
+from mnist_express.ui.components.run_page import heading, source_and_report
 from mnist_express.ui.components.tables import download, table
-from mnist_express.ui.components.training import show_training
-from mnist_express.ui.state.runs import get_run, run_names
+from mnist_express.ui.components.training import has_training, show_training
+from mnist_express.ui.state.results import analysed
+from mnist_express.ui.state.runs import get_run, runs_like
 
-names, _ = run_names()
-st.title("What did my change do?", anchor=False)
-left, right, shortcuts = st.columns([1, 1, 2], vertical_alignment="bottom")
-with right:
-    after_name = remembered_choice("After", names, "run", "express")
-with left:
-    other = next((name for name in names if name != after_name), after_name)
-    before_name = remembered_choice("Before", names, "before", other)
-with shortcuts, st.container(horizontal=True):
-    for first, second in [("plain", "pca"), ("textbook", "express")]:
-        pair = {"before": first, "run": second}
-        st.button(f"{first} against {second}", on_click=st.query_params.from_dict, args=(pair,))
+PAIRS = [("plain", "pca"), ("textbook", "express")]  # presets, which are trained if missing
+CHARTED = 20  # of more classes, those whose recall changed most
+
+
+def offer(before: str, after: str, key: str | None = None) -> None:
+    pair = {"before": before, "run": after}
+    label = plain(f"{before} against {after}")
+    st.button(
+        label,
+        key=key,
+        type="tertiary",
+        icon=":material/compare_arrows:",
+        on_click=st.query_params.from_dict,
+        args=(pair,),
+    )
+
+
+def offer_presets() -> None:
+    with st.container(horizontal=True, gap="medium"):
+        for pair in PAIRS:
+            offer(*pair)
+
+
+with heading("What did my change do?") as names:
+    after_name = remembered_choice("After", names, "run", "express", compact=True)
+after = get_run(after_name)
+alike = runs_like(after)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.markdown("Compared with", width="content")
+    with st.container(width=220):
+        st.session_state.pop("last_before", None)  # it suited another run
+        options = [*alike, *(name for name in names if name not in alike)]
+        default = next(iter(alike), after_name)
+        before_name = remembered_choice("Before", options, "before", default, compact=True)
+    if before_name != after_name and st.query_params.get("before") != before_name:
+        st.query_params.update(before=before_name, run=after_name)  # the default will change
+    if alike and before_name not in alike:
+        offer(alike[0], after_name, "same_samples")
 if before_name == after_name:
-    st.info("Choose two different runs, or one of the pairs above, which are trained if missing.")
+    lead(
+        "Choose two different runs." if alike else f"No other run has the samples of {after_name}.",
+        "Train a variant of it, or see one of these pairs, which are trained if missing.",
+    )
+    offer_presets()
     st.stop()
 
-before, after = get_run(before_name), get_run(after_name)
-source_and_report(after, before)
-paired = pairing(before, after) is not None
-lead(comparison_verdict(before, after))
-if paired:
-    by_order = sample_keys(before, after) is None
-    st.caption(
-        "McNemar's test, which looks only at the samples that one run gets right and the other not."
-        + " With no pictures or ids in common, the samples are paired by their order." * by_order
-    )
-table(side_by_side(before, after), "comparison", [*COMPARED, "ms_per_sample"])
-show_training(after)
+before = get_run(before_name)
+paired, scores = analysed(pairing, before, after) is not None, analysed(side_by_side, before, after)
+lead(analysed(comparison_verdict, before, after))
+st.html(markup.figures(comparison_figures(scores)))
 
 
 @fragment
 def differences() -> None:
-    cells, changed = matrix_difference(before, after), changed_samples(before, after)
-    cell = chosen_cell(cells.true.unique().tolist())
+    cells = analysed(matrix_difference, before, after)
+    changed = analysed(changed_samples, before, after)
+    cell = chosen_cell([str(label) for label in (*before.labels, *after.labels)])
     left, right = st.columns(2, gap="medium")
     with left:
-        st.subheader("The change in each cell", anchor=False)
-        st.caption("Blue is fewer errors, orange more. Click a cell to see its samples.")
         show_matrix(cells, "change", "+", cell)
+        st.caption("Blue is fewer errors, orange more. Click a cell to see its samples.")
         download(cells, "difference")
     with right:
         if cell:
             moved = (changed.before == cell[1]) | (changed.predicted == cell[1])
             changed = changed[(changed.true == cell[0]) & moved]
-        counts = changed.change.value_counts()
+        counts = changed.change.value_counts().reindex(["fixed", "broken"], fill_value=0)
         change = st.segmented_control(
             "Samples, each with its label and the wrong answer",
-            ["fixed", "broken"],
-            default="fixed",
+            counts.index,
+            default=counts.idxmax(),
             required=True,
-            key="change",
-            format_func=lambda kind: f"{counts.get(kind, 0):,} {kind}",
+            key=f"change_{before.id}_{after.id}_{cell}",
+            format_func=lambda kind: f"{counts[kind]:,} {kind}",
         )
-        wrong_answer = "before" if change == "fixed" else "predicted"
-        gallery(after, changed[changed.change == change], "changed", wrong_answer)
+        shown = changed[changed.change == change]
+        if change == "fixed":  # the confidence would be that of the right answer
+            gallery(after, shown.drop(columns="confidence", errors="ignore"), "changed", "before")
+        else:
+            gallery(after, shown, "changed")
+    st.caption(
+        "The verdict is McNemar's test, which looks only at these samples."
+        + " With no pictures or ids in common, they are paired by their order."
+        * (analysed(sample_keys, before, after) is None)
+    )
 
 
-if paired:
-    differences()
-st.subheader(f"By {after.noun}", anchor=False)
-table(classes_side_by_side(before, after), "classes")
+def by_class() -> None:
+    classes = analysed(classes_side_by_side, before, after)
+    classes = classes.iloc[natural_order(classes.label)]
+    shown = classes.dropna(how="all", subset=["recall_before", "recall_after"])
+    if len(shown) > CHARTED:
+        st.caption(f"The {CHARTED} classes whose recall changed most.")
+        change = (shown.recall_after - shown.recall_before).abs().fillna(0)
+        shown = shown.loc[change.nlargest(CHARTED).index]
+    rates = {"recall_before": f"before: {before.name}", "recall_after": f"after: {after.name}"}
+    st.vega_lite_chart(charts.rate_pairs(shown, rates, "Recall"))
+    folded(f"Recall and F1 of each {after.noun}", table, classes, "classes")
+
+
+parts: dict[str, Callable[[], object]] = {"What changed": differences} if paired else {}
+parts[f"By {after.noun}"] = by_class
+parts["Scores"] = partial(table, scores, "comparison", [*COMPARED, "ms_per_sample"])
+if has_training(after):
+    parts["Training"] = partial(show_training, after)
+tabs(parts)
+source_and_report(after, before)
+offer_presets()

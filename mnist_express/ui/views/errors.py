@@ -1,16 +1,25 @@
 """Where does it fail? From the confusion matrix to the digits in it."""
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
-from mnist_express.analysis.confusions import cell_samples, confusions, matrix_cells, samples
-from mnist_express.analysis.report import chance_warning, counted, findings
+from mnist_express.analysis.confusions import (
+    cell_samples,
+    confusions,
+    errors_by_confusion,
+    matrix_cells,
+    samples,
+)
+from mnist_express.analysis.label_issues import FIRM, disputed_labels
+from mnist_express.analysis.label_order import natural_order
+from mnist_express.analysis.report import chance_warning, counted, disputed_verdict, findings
 from mnist_express.analysis.scores import per_class, summary, weakest
-from mnist_express.analysis.slices import error_by_slice, slice_groups
+from mnist_express.analysis.slices import error_by_slice, slice_groups, slice_verdict
+from mnist_express.errors import InputError
 from mnist_express.export import charts, markup
-from mnist_express.export.formatting import DASH, accuracy_figure, percent
-from mnist_express.export.glossary import TERMS
+from mnist_express.export.formatting import accuracy_figure, percent
+from mnist_express.export.glossary import CONFUSION_COLUMNS, SUSPECTS_NOTE, TERMS
+from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.gallery import gallery
 from mnist_express.ui.components.matrix import chosen_cell, show_matrix
 from mnist_express.ui.components.messages import fragment, lead, plain
@@ -24,83 +33,107 @@ VIEWS = {"Counts": ("count", ""), "% by row": ("of_row", "%"), "% by column": ("
 
 run = run_page("Where does it fail?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
-lead(*[finding for finding in analysed(findings, run) if finding != chance_warning(run)][:2])
-weak = analysed(weakest, run)
-
-numbers = {
+said = [finding for finding in analysed(findings, run) if finding != chance_warning(run)]
+lead(*said[: 2 if scores.errors else 1])
+numbers: dict[str, str | tuple[str, str]] = {
     "Accuracy": accuracy_figure(scores),
     "Errors": (f"{scores.errors:,.0f}", f"of {counted(len(run), 'sample')}"),
-    "Weakest": (
-        ", ".join(weak.label) or DASH,
-        "recall " * len(weak[:1]) + ", ".join(map(percent, weak.recall)),
-    ),
 }
+if len(weak := analysed(weakest, run)):
+    numbers["Weakest"] = ", ".join(weak.label), "recall " + ", ".join(map(percent, weak.recall))
 st.html(markup.figures(numbers))
 
 
 @fragment
-def matrix_and_digits() -> None:
+def matrix() -> None:
     cells, cell = analysed(matrix_cells, run), chosen_cell(list(classes.label))
     left, right = st.columns(2, gap="medium")
     with left:
-        view = st.segmented_control(
-            "Confusion matrix",
-            list(VIEWS),
-            default="Counts",
-            required=True,
-            help="By row the diagonal is recall; by column it is precision.",
-        )
-        show_matrix(cells, *VIEWS[view], cell)
-        download(cells, "matrix")
+        place = st.container()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            view = st.segmented_control(
+                "Show", list(VIEWS), default="Counts", required=True, label_visibility="collapsed"
+            )
+            download(cells, "matrix")
+        if view != "Counts":
+            st.caption("By row the diagonal is recall; by column it is precision.")
+        with place:
+            show_matrix(cells, *VIEWS[view], cell)
     with right:
-        found = cell_samples(run, *cell or ())
+        found = cell_samples(run, *cell) if cell else analysed(errors_by_confusion, run)
         what = f"True {cell[0]}, read as {cell[1]}" if cell else "All errors"
         st.subheader(plain(f"{what}: {counted(len(found), 'sample')}"), anchor=False)
-        order = "Most confident first. " * (run.probabilities is not None)
         st.caption(
-            order
-            + ("Click the cell again for all errors." if cell else "Click a cell to see its own.")
+            "Most confident first. " * (run.probabilities is not None)
+            + "Click the cell again for all errors."
+            if cell
+            else "Commonest confusion first. " * bool(len(found)) + "Click a cell to see its own."
         )
         gallery(run, found, "cell")
+    if scores.errors:
+        folded("All confusions", table, analysed(confusions, run), "confusions", CONFUSION_COLUMNS)
 
 
 @fragment
-def slices(found: pd.DataFrame) -> None:
-    worst = found.iloc[0]
-    lead(
-        f"The worst slice is {worst.trait}, {worst['slice']}: {percent(worst.error_rate)} wrong, "
-        f"against {percent(1 - scores.accuracy)} overall.",
-        "That is more than chance explains." if worst.worse else "Chance could explain that.",
-    )
-    traits = found.trait.unique()[:CHARTS]
-    for column, trait in zip(st.columns(max(len(traits), 2)), traits, strict=False):
-        own = found[found.trait == trait].head(BARS).sort_values("group")
-        column.vega_lite_chart(charts.slice_errors(own, trait, found.high.max()))
-    table(found, "slices", ["trait", "slice", "samples", "errors", "error_rate", "worse"], rows=4)
-    names = (found.trait + ", " + found["slice"]).tolist()
-    if name := st.selectbox("Show the errors in a slice", names, index=None, width=420):
-        chosen = found.iloc[names.index(name)]
+def by_class() -> None:
+    known = classes.iloc[natural_order(classes.label)].query("support > 0")
+    many = len(known) > RECALL_DOTS
+    left, right = st.columns(2, gap="medium")
+    with left:
+        title = f"The {RECALL_DOTS} lowest recalls" if many else f"Recall by {run.noun}"
+        st.subheader(title, anchor=False, help=TERMS["Recall"])
+        st.vega_lite_chart(
+            charts.recall_by_class(known.nsmallest(RECALL_DOTS, "recall") if many else known)
+        )
+    with right:
+        missed = known.sort_values("recall", kind="stable").set_index("label")
+        label = st.selectbox(
+            f"The misses of a {run.noun}",
+            missed.index,
+            format_func=lambda own: f"{own}: {missed.fn[own]:,} of {missed.support[own]:,} missed",
+        )
+        gallery(run, cell_samples(run, label), "missed")
+
+
+@fragment
+def by_slice() -> None:
+    if (found := analysed(error_by_slice, run)).empty:
+        raise InputError(
+            "Slices need pictures of digits, or other columns: add them to the predictions file, "
+            "or pass metadata= to ErrorReport."
+        )
+    lead(*slice_verdict(run, found))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.caption("Each line is a 95% interval. An orange bar is worse than chance explains.")
+        for trait in found.trait.unique()[:CHARTS]:
+            own = found[found.trait == trait].head(BARS).sort_values("group")
+            st.vega_lite_chart(charts.slice_errors(own, trait, found.high.max()))
+    with right:
+        names = (found.trait + ", " + found["slice"]).tolist()
+        chosen = found.iloc[names.index(st.selectbox("The errors in a slice", names))]
         within = analysed(slice_groups, run)[chosen.trait] == chosen["slice"]
         gallery(run, samples(run, np.flatnonzero(within & run.wrong)), "slice")
+    columns = ["trait", "slice", "samples", "errors", "error_rate", "worse"]
+    folded("All slices", table, found, "slices", columns)
 
 
-matrix_and_digits()
-left, right = st.columns(2, gap="medium")
-with left:
-    many = len(classes) > RECALL_DOTS
-    st.subheader(
-        "The lowest recalls" if many else f"Recall by {run.noun}",
-        anchor=False,
-        help=TERMS["Recall"],
+@fragment
+def suspects() -> None:
+    firm = analysed(disputed_labels, run)
+    lead(disputed_verdict(run, firm), SUSPECTS_NOTE * bool(len(firm)))
+    least = st.slider(
+        "Suspicion of at least",
+        50,
+        100,
+        round(100 * FIRM),
+        1,
+        "%d%%",
+        help=TERMS["Suspicion"],
+        width=360,
     )
-    st.vega_lite_chart(
-        charts.recall_by_class(classes.nsmallest(RECALL_DOTS, "recall") if many else classes)
-    )
-with right:
-    st.subheader("The commonest confusions", anchor=False)
-    columns = ["true", "predicted", "count", "of_row", "expected", "recurs"]
-    table(analysed(confusions, run), "confusions", columns, rows=6)
-if scores.errors and len(by_slice := analysed(error_by_slice, run)):
-    about = "Groups by your other columns, and fifths of the digits by their handwriting."
-    st.subheader("By slice", anchor=False, help=about)
-    slices(by_slice)
+    gallery(run, analysed(disputed_labels, run, least / 100), "suspects", "suggested")
+
+
+parts = {"Matrix": matrix, f"By {run.noun}": by_class}
+tabs(parts | ({"By slice": by_slice, "Suspect labels": suspects} if scores.errors else {}))

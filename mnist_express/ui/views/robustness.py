@@ -1,100 +1,83 @@
-"""What breaks it?"""
-
-from functools import partial
+"""What breaks it? The quickest findings come first, and the others are added as they come."""
 
 import pandas as pd
 import streamlit as st
 
-from mnist_express.analysis.advice import advice
-from mnist_express.analysis.robustness import TRIALS, distorted, robustness
-from mnist_express.analysis.styles import EXPRESS_NOTE, error_by_style, style_samples
-from mnist_express.errors import InputError
+from mnist_express.analysis.advice import advice, robustness_verdict
+from mnist_express.analysis.robustness import TRIALS, distorted, moderate_errors
+from mnist_express.analysis.styles import EXPRESS_NOTE, error_by_style
 from mnist_express.export import charts, markup
-from mnist_express.export.formatting import percent
+from mnist_express.export.glossary import TERMS, WAYS
 from mnist_express.reading.finder.search import single_digit_or_blank
-from mnist_express.run import Run
-from mnist_express.ui.components.messages import fragment, lead, plain, show_input_errors
+from mnist_express.ui.components.folds import folded, tabs
+from mnist_express.ui.components.messages import fragment, lead, show_input_errors
 from mnist_express.ui.components.run_page import run_page
 from mnist_express.ui.components.tables import download, table
-from mnist_express.ui.state.models import own_model
-from mnist_express.ui.state.results import computed_once
+from mnist_express.ui.state.robustness import all_strengths, moderate_trials, style_answers
 
-WAYS = {True: "normalised, as drawings are", False: "straight into the model"}
+run = run_page("What breaks it?")
+answer = st.empty()
+
+
+def overview() -> None:
+    left, right = st.columns(2, gap="medium")
+    chart, results = left.empty(), moderate_trials(run, normalised=False)
+    chart.vega_lite_chart(charts.error_by_distortion(moderate_errors(results)))
+    left.caption(
+        f"Each bar is measured on {results.samples.iloc[0]:,} of the run's samples. "
+        f"Normalised: {TERMS['Normalised'].lower()}"
+    )
+    with right:
+        picture = run.pictures_of(run.sample(1))
+        examples = [
+            markup.tile(distorted(picture, own.distortion, own.strength)[0], own.label, own.at)
+            for own in moderate_errors(results).itertuples()
+        ]
+        st.html(markup.block("The distortions, on one sample", markup.tiles(examples, "captioned")))
+        results = pd.concat([results, moderate_trials(run, normalised=True)])
+        answer.html(markup.lead(*robustness_verdict(results)))
+        chart.vega_lite_chart(charts.error_by_distortion(moderate_errors(results)))
+        remedies = advice(results, error_by_style(style_answers(run)))
+        st.html(markup.block("What to do", markup.bullets(remedies)))
+    with left:
+        download(moderate_errors(results).drop(columns=["label", "at"]), "robustness")
 
 
 @fragment
-def one_distortion(run: Run, results: pd.DataFrame, first: str) -> None:
+def by_strength() -> None:
+    raw = moderate_errors(moderate_trials(run, normalised=False))
+    first = raw.distortion[raw.error_rate.idxmax()]
     name = st.pills("Distortion", list(TRIALS), default=first, required=True)
     _, unit, strengths = TRIALS[name]
-    own = results[results.distortion == name].assign(way=lambda d: d.normalised.map(WAYS))
     left, right = st.columns(2, gap="medium")
-    left.vega_lite_chart(charts.error_by_strength(own, unit, list(WAYS.values())))
-    with right:
-        for picture in run.pictures_of(run.sample(2)):
-            examples = [distorted(picture[None], name, strength)[0] for strength in strengths]
-            raw = markup.tiles(
-                markup.tile(p, f"{s:g}") for p, s in zip(examples, strengths, strict=True)
-            )
-            seen = markup.tiles(markup.tile(single_digit_or_blank(p)) for p in examples)
-            st.html(markup.row(markup.block("Distorted", raw), markup.block("Normalised", seen)))
-    st.html(
-        markup.table(
-            own.sort_values("way", kind="stable")[["way", "strength", "error_rate", "confusions"]]
-        )
-    )
+    for picture in run.pictures_of(run.sample(2)):
+        examples = [distorted(picture[None], name, strength)[0] for strength in strengths]
+        given = markup.tiles(map(markup.tile, examples, map("{:g}".format, strengths)))
+        seen = markup.tiles(markup.tile(single_digit_or_blank(own)) for own in examples)
+        right.html(markup.row(markup.block("Distorted", given), markup.block("Normalised", seen)))
+    with left:
+        results = all_strengths(run, name).assign(way=lambda d: d.normalised.map(WAYS))
+        st.vega_lite_chart(charts.error_by_strength(results, unit))
+    rows, columns = results.sort_values("way", kind="stable"), ["strength", "error_rate"]
+    folded("The figures and confusions", table, rows, name, ["way", *columns, "confusions"])
 
 
 @fragment
-def by_style(answers: pd.DataFrame, styles: pd.DataFrame) -> None:
-    st.subheader("By style of writing", anchor=False)
-    st.caption(f"On synthetic digits, {styles.samples.max()} of each style. {EXPRESS_NOTE}")
+def by_style() -> None:
+    styles = error_by_style(answers := style_answers(run))
+    names = [f"{row.digit}, {row.style.replace('-', ' ')}" for row in styles.itertuples()]
     left, right = st.columns(2, gap="medium")
     with left:
-        columns = ["digit", "style", "error_rate", "read_as"]
-        table(styles.astype({"digit": str, "read_as": str}), "styles", columns, rows=8)
+        st.vega_lite_chart(charts.error_by_style(styles.assign(label=names)))
+        st.caption(f"On synthetic digits, {styles.samples.max()} of each style. {EXPRESS_NOTE}")
     with right:
-        names = [f"{row.digit}, {row.style}" for row in styles.itertuples()]
         chosen = styles.iloc[names.index(st.selectbox("Show a style", names))]
         lead(chosen.sentence)
         st.html(markup.style_tiles(answers, chosen.digit, chosen["style"]))
+    rows = styles.astype({"digit": str, "read_as": str})
+    folded("All styles", table, rows, "styles", ["digit", "style", "error_rate", "read_as"])
 
 
-def measured(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables of `robustness` and `style_samples`: stored with the run, or from its model."""
-    if "robustness" in run.tables:
-        return run.tables["robustness"], run.tables["style_samples"]
-    if (model := own_model(run)) is None:
-        raise InputError(
-            "This needs the model itself, to show it distorted digits, and this run keeps none. "
-            "Choose a trained run, add your model under Your data, or save a report that "
-            "ErrorReport.from_estimator made of 28×28 digits."
-        )
-    distort, write = partial(robustness, run, model), partial(style_samples, model)
-    return (
-        computed_once(run, "robustness", model, "Distorting digits, this once", distort),
-        computed_once(run, "styles", model, "Writing digits in each style, this once", write),
-    )
-
-
-run = run_page("What breaks it?")
 with show_input_errors(st.info):
-    results, answers = measured(run)
-    styles = error_by_style(answers)
-    worst, raw = (
-        own.loc[own.error_rate.idxmax()] for _, own in results.groupby(~results.normalised)
-    )
-    lead(
-        f"{worst.distortion.capitalize()} hurts most: {percent(worst.error_rate)} wrong at "
-        f"{worst.strength:g} {TRIALS[worst.distortion][1]}.",
-        f"Without the normalisation of drawings it is {raw.distortion}, "
-        f"with {percent(raw.error_rate)} "
-        f"wrong. Each point is measured on {worst.samples:,} of the run's samples.",
-    )
-    untouched = results.query("distortion == 'shift' and strength == 0").set_index("normalised")
-    if untouched.error_rate[True] > untouched.error_rate[False] + 0.1:
-        st.warning("Normalising alone hurts this model: its data is not laid out like drawings.")
-    st.markdown("\n".join(f"- {plain(finding)}" for finding in advice(results, styles)))
-    by_style(answers, styles)
-    st.subheader("By distortion", anchor=False)
-    one_distortion(run, results, worst.distortion)
-    download(results, "robustness", "Download all distortions")
+    answer.html(markup.lead(*robustness_verdict(moderate_trials(run, normalised=False))))
+    tabs({"Overview": overview, "By strength": by_strength, "By style of writing": by_style})

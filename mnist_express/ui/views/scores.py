@@ -1,87 +1,86 @@
-"""How good is it?"""
+"""How good is it, and can its confidence be trusted?"""
 
-import numpy as np
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
+from mnist_express.analysis.label_order import natural_order
 from mnist_express.analysis.presence import digit_presence
 from mnist_express.analysis.report import chance_warning, findings
-from mnist_express.analysis.scores import (
-    at_thresholds,
-    averages,
-    class_scores,
-    curve_areas,
-    has_unread,
-    per_class,
-    summary,
-    threshold_curve,
-    weakest,
-)
+from mnist_express.analysis.scores import averages, per_class, summary
 from mnist_express.export import charts, markup
-from mnist_express.export.formatting import DASH, accuracy_figure, percent
-from mnist_express.ui.components.messages import fragment, lead
+from mnist_express.export.formatting import accuracy_figure, percent
+from mnist_express.export.glossary import TERMS
+from mnist_express.ui.components.confidence import show_confidence, show_distances
+from mnist_express.ui.components.curves import show_curves
+from mnist_express.ui.components.folds import folded, tabs
+from mnist_express.ui.components.messages import lead
 from mnist_express.ui.components.run_page import run_page
-from mnist_express.ui.components.tables import download, table
-from mnist_express.ui.components.training import show_training
+from mnist_express.ui.components.tables import table
+from mnist_express.ui.components.training import has_training, show_training
 from mnist_express.ui.state.results import analysed
+
+CHARTED = 20  # of more classes, those with the lowest F1
 
 run = run_page("How good is it?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
-said = [finding for finding in analysed(findings, run) if finding != chance_warning(run)]
-lead(f"{percent(scores.accuracy, 2)} are read right.", *said)
+classes = classes.iloc[natural_order(classes.label)]
+first, *others = (finding for finding in analysed(findings, run) if finding != chance_warning(run))
+lead(f"{percent(scores.accuracy, 2)} are read right.", first)
 
-entropy = f"{scores.cross_entropy:.4f}" if run.probabilities is not None else DASH
 numbers: dict[str, str | tuple[str, str]] = {
     "Accuracy": accuracy_figure(scores),
     "Balanced accuracy": percent(scores.balanced_accuracy, 2),
-    "Cross-entropy": entropy,
 }
+if run.probabilities is not None:
+    numbers["Cross-entropy"] = f"{scores.cross_entropy:.4f}"
 if run.presence is not None and (reading := run.about.reading):
     numbers["Whole numbers right"] = percent(reading["whole_right"]), f"of {reading['pictures']:,}"
     numbers["Digit error rate"] = percent(reading["digit_error_rate"], 2)
 st.html(markup.figures(numbers))
 
-st.subheader(f"Each {run.noun} against the rest", anchor=False)
-table(classes, "classes")
-table(analysed(averages, run), "averages")
-if classes.isna().any(axis=None):
-    st.caption(
-        "As in scikit-learn, the averages are over the labels that are true or predicted, and a "
-        "dash counts as 0." + " They leave out ?, which stands for no answer." * has_unread(run)
-    )
+
+def by_class() -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        known = classes.query("support > 0")
+        many = len(known) > CHARTED
+        title = f"The {CHARTED} weakest classes" if many else "Recall and precision"
+        about = f"Recall: {TERMS['Recall']}\n\nPrecision: {TERMS['Precision']}"
+        st.subheader(title, anchor=False, help=about)
+        shown = known.nsmallest(CHARTED, "f1") if many else known
+        rates = {"recall": "recall", "precision": "precision"}
+        st.vega_lite_chart(charts.rate_pairs(shown, rates, "Share right"))
+    with right:
+        if others:
+            st.subheader("Findings", anchor=False)
+            st.html(markup.bullets(others))
+        table(analysed(averages, run), "averages")
+        if classes.isna().any(axis=None):
+            st.caption(
+                "As in scikit-learn, the averages are over the labels that are true or predicted, "
+                "and an undefined rate counts as 0."
+                + " They leave out ?, which stands for no answer."
+                * bool(run.unread.any())
+            )
+    folded(f"Each {run.noun} against the rest", table, classes, "classes")
+    if run.presence is not None:
+        folded("Which digits are present in each picture", presence)
 
 
-@fragment
-def curves() -> None:
-    given = class_scores(run)
-    labels = sorted(classes.label[classes.support > 0])
-    first = next(iter(analysed(weakest, run).label), labels[0])
-    left, right = st.columns([1, 3], gap="medium")
-    label = left.selectbox(run.noun.capitalize(), labels, labels.index(first))
-    curve = analysed(threshold_curve, run, label)
-    about = "Answer with this class wherever its score is at least this."
-    limits = 0.0, 1.0, 0.5, 0.01
-    if run.scores is not None:
-        low, high = float(np.floor(given.min())), float(np.floor(given.max())) + 1
-        limits = low, high, min(max(0.0, low), high), (high - low) / 100
-    point = at_thresholds(run, label, [right.slider("Threshold", *limits, help=about)])
-    roc_area, average_precision = curve_areas(curve)
-    plots = [
-        ("Area under ROC", roc_area, "false_positive_rate", "recall"),
-        ("Average precision", average_precision, "recall", "precision"),
-    ]
-    st.html(markup.table(point))
-    for column, (name, area, x, y) in zip(st.columns(2), plots, strict=True):
-        column.html(markup.labelled(name, DASH if np.isnan(area) else f"{area:.4f}"))
-        column.vega_lite_chart(charts.curve(curve, x, y, point))
-    download(curve, "curve")
+def presence() -> None:
+    threshold = st.slider("Present from a probability of", 0.0, 1.0, 0.5)
+    table(digit_presence(run, threshold), "presence")
 
 
-st.subheader("ROC and precision-recall curves", anchor=False)
-curves()
-
-if run.presence is not None:
-    st.subheader("Which digits are present in each picture", anchor=False)
-    table(
-        digit_presence(run, st.slider("Present from a probability of", 0.0, 1.0, 0.5)), "presence"
-    )
-show_training(run)
+parts: dict[str, Callable[[], None]] = {
+    f"By {run.noun}": by_class,
+    "Confidence": partial(show_confidence, run),
+    "Curves": partial(show_curves, run),
+}
+if run.pictures is not None:
+    parts["Like MNIST?"] = partial(show_distances, run)
+if has_training(run):
+    parts["Training"] = partial(show_training, run)
+tabs(parts)

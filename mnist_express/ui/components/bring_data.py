@@ -1,4 +1,4 @@
-"""Bring labelled data to score a model on, or another classifier's predictions."""
+"""Bring labelled data to score a model on, another classifier's predictions, or a model."""
 
 from collections.abc import Callable
 from functools import partial
@@ -64,13 +64,7 @@ def make_run(title: str, work: Callable[[Progress], Run], file_id: str = "") -> 
         st.page_link(page_file("errors"), label="See the errors", query_params={"run": run.name})
 
 
-st.title("Bring your own data or model", anchor=False)
-where = "stored with the other runs" if is_owner() else "kept in this browser tab only"
-st.caption(f"Each makes a run that the analysis pages can open. It is {where}.")
-left, right = st.columns(2, gap="medium", border=True)
-
-with left:
-    st.subheader("Score a model on your digits", anchor=False)
+def score_digits() -> None:
     uploads = st.file_uploader(
         "A ZIP with a subfolder a label, a table (label,pixel0,…), or NPZ, NPY or IDX files",
         accept_multiple_files=True,
@@ -87,14 +81,14 @@ with left:
         name = f"{model_name}-on-{slug(Path(title).stem)}"
         make_run(title, lambda progress: evaluate(files(), model, name, title, progress))
 
-with right:
-    st.subheader("Analyse your own classifier", anchor=False)
-    upload = st.file_uploader("Its predictions, as CSV, XLSX or Parquet")
+
+def import_file() -> None:
+    upload = st.file_uploader("Any classifier's predictions, as CSV, XLSX or Parquet")
     st.code("y_true,y_pred,index,p_0,p_1,…,p_9\n7,7,0,0.001,0.002,…,0.004", language=None)
     st.caption(
         "Only the true and the predicted labels are needed, and they need not be digits. "
-        "Probabilities open the confidence pages. An index into MNIST's test set brings the "
-        "pictures."
+        "Probabilities add confidence, curves and suspect labels. An index into MNIST's test set "
+        "brings the pictures."
     )
     columns = chosen_columns(upload.file_id) if upload else Columns()
     if st.button("Import predictions", type="primary", disabled=not upload) and upload:
@@ -105,22 +99,44 @@ with right:
         make_run(upload.name, work, upload.file_id)
 
 
-if is_owner():  # a model file is a program of sorts, so never a visitor's
-    with st.container(border=True):
-        st.subheader("Add your own model", anchor=False)
-        st.caption(
-            "It is scored on MNIST's test set, and is then on Draw, Read, Robustness and Compare."
-        )
-        left, right = st.columns(2, gap="medium")
-        onnx_file = left.file_uploader("A classifier of 28×28 digits, as an ONNX file")
-        scaling = right.selectbox(
-            "The pixels that it expects",
-            list(SCALINGS),
-            index=None,
-            placeholder="Found by trying each",
-            help="Standardised means with MNIST's mean and standard deviation.",
-        )
-        if right.button("Add model", type="primary", disabled=not onnx_file) and onnx_file:
-            content, name = onnx_file.getvalue(), slug(Path(onnx_file.name).stem)
-            add = partial(add_model, content, name, Artifacts(), scaling=scaling, derived=True)
-            make_run(onnx_file.name, add)
+def add_onnx() -> None:
+    uploads = st.file_uploader(
+        "A classifier of 28×28 digits: an ONNX file, with its .data file if it has one",
+        accept_multiple_files=True,
+    )
+    scaling = st.selectbox(
+        "The pixels that it expects",
+        list(SCALINGS),
+        index=None,
+        placeholder="Found by trying each",
+        help="Standardised means with MNIST's mean and standard deviation.",
+    )
+    st.caption("It is scored on MNIST's test set, and is then on Draw and Read too.")
+    if st.button("Add model", type="primary", disabled=not uploads):
+        contents = {upload.name: upload.getvalue() for upload in uploads}
+        file = max(contents, key=lambda name: name.lower().endswith(".onnx"))
+
+        def add(progress: Progress) -> Run:
+            name, beside = slug(Path(file).stem), uploaded_files(contents)
+            return add_model(
+                contents[file],
+                name,
+                Artifacts(),
+                progress,
+                scaling=scaling,
+                beside=beside,
+                derived=True,
+            )
+
+        make_run(file, add)
+
+
+def bring_data() -> None:
+    parts = {"Labelled digits": score_digits, "Predictions": import_file}
+    if is_owner():  # a model file is a program of sorts, so never a visitor's
+        parts["A model"] = add_onnx
+    where = "stored with the other runs" if is_owner() else "kept in this browser tab only"
+    st.caption(f"Each makes a run that the analysis pages can open. It is {where}.")
+    for tab, part in zip(st.tabs(list(parts)), parts.values(), strict=True):
+        with tab, show_input_errors():
+            part()
