@@ -179,7 +179,7 @@ def test_ties_are_mentioned():
     predicted[[10, 11, 40, 41, 90]] = 7, 7, 9, 9, 4
     weakest, commonest = findings(run_of(true, predicted))[:2]
     assert weakest == "1 is the weakest class, tied with 4: 2 of 10 were missed."
-    assert "1 read as 7, tied with 4 read as 9: 2 of 5 errors each" in commonest
+    assert "1 read as 7 and 4 read as 9. They tie with 2 of 5 errors each" in commonest
     predicted[[11, 41]] = 1, 4
     assert findings(run_of(true, predicted))[1] == "No confusion occurs twice among its 3 errors."
 
@@ -188,7 +188,7 @@ def test_only_firm_errors_dispute_a_label():
     claimed = np.array([0.99, 0.6, 0.97, 0.01, 0.8])  # for class 1, against the label 0
     report = ErrorReport.from_predictions([0] * 5, None, claimed, labels=[0, 1], name="mine")
     assert disputed_labels(report.run)["sample"].tolist() == [0, 2]
-    assert "firmly contradicts 2 labels, with 4 errors in all" in report.to_html()
+    assert "Among its 4 errors, the model firmly contradicts 2 labels" in report.to_html()
     assert "mine: imported predictions." in report.to_html()
 
 

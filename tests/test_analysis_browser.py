@@ -138,7 +138,7 @@ def test_6_what_did_my_change_do(page, url):
 
 def test_7_are_the_labels_wrong(page, url):
     open_tab(visit(page, f"{url}/errors"), "Suspect labels")
-    expect(page.get_by_text("The model firmly contradicts")).to_be_visible()
+    expect(page.get_by_text("the model firmly contradicts")).to_be_visible()
     page.locator("button.mx-tile").nth(3).click()
     sample = page.locator("button.mx-tile").nth(3).get_attribute("data-value")
     expect(page.get_by_text(f"Sample {sample}", exact=True)).to_be_visible()

@@ -132,7 +132,7 @@ def disputed_verdict(run: Run, disputed: pd.DataFrame) -> str:
         Its `disputed_labels`.
     """
     count = counted(len(disputed), "label") if len(disputed) else "no label"
-    return f"The model firmly contradicts {count}, with {counted(run.wrong.sum(), 'error')} in all."
+    return f"Among its {counted(run.wrong.sum(), 'error')}, the model firmly contradicts {count}."
 
 
 def provenance(run: Run) -> str:
@@ -156,26 +156,31 @@ def provenance(run: Run) -> str:
 def _weakest_sentence(run: Run) -> str:
     weak = weakest(run, len(run.labels))
     first, *tied = weak[weak.recall == weak.recall.iloc[0]].itertuples()
+    tie = f", tied with {_listed([own.label for own in tied])}" if tied else ""
     return (
-        f"{first.label} is the weakest {run.noun}{_tied_with([own.label for own in tied])}: "
+        f"{first.label} is the weakest {run.noun}{tie}: "
         f"{first.fn:,} of {first.support:,} {'was' if first.fn == 1 else 'were'} missed."
     )
 
 
 def _confusion_sentence(run: Run) -> str:
     table = confusions(run)
-    top, errors = table.iloc[0], table["count"].sum()
-    if top["count"] == 1 < errors:
+    most, errors = table["count"].max(), table["count"].sum()
+    commonest = table[table["count"] == most]
+    names = _listed(list(commonest.true + " read as " + commonest.predicted))
+    if errors == 1:
+        return f"Its one error is {names}."
+    if most == 1:
         return f"No confusion occurs twice among its {errors:,} errors."
-    commonest = table[table["count"] == top["count"]]
-    first, *tied = commonest.true + " read as " + commonest.predicted
+    chance = "more than chance explains" if commonest.recurs.all() else "which could be chance"
+    if len(commonest) == 1:
+        return f"The commonest confusion is {names}: {most:,} of {errors:,} errors, {chance}."
     return (
-        f"The commonest confusion is {first}{_tied_with(tied)}: {top['count']:,} of "
-        f"{counted(errors, 'error')}{' each' * bool(tied)}, "
-        + ("more than chance explains." if commonest.recurs.all() else "which could be chance.")
+        f"The commonest confusions are {names}. They tie with {most:,} of {errors:,} errors each, "
+        f"{chance}."
     )
 
 
-def _tied_with(names: list[str]) -> str:
-    named = names if len(names) <= 2 else [names[0], counted(len(names) - 1, "other")]
-    return f", tied with {' and '.join(named)}" * bool(names)
+def _listed(names: list[str]) -> str:
+    *first, last = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2:,} others"]
+    return f"{', '.join(first)} and {last}" if first else last

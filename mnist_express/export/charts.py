@@ -43,7 +43,8 @@ def rate_pairs(table: pd.DataFrame, rates: Mapping[str, str], title: str) -> Spe
     """Two rates for each row's `label`, joined by a line. `rates` names their columns."""
     dots = table.rename(columns=dict(rates)).melt("label", list(rates.values()), "rate")
     axes = {"x": number("value", title, "%", zero=False), "y": category("label")}
-    size = nominal("rate") | {"scale": {"domain": list(rates.values()), "range": [190, 80]}}
+    sizes = {"domain": list(rates.values()), "range": [190, 80]}  # so that neither hides the other
+    size = {"field": "rate", "type": "ordinal", "scale": sizes, "legend": None}
     return spec(
         layer("dots", {"type": "line", "color": GREY}, **axes, detail=nominal("label")),
         layer("dots", _DOT, **axes, color=series("rate", *rates.values()), size=size),

@@ -33,7 +33,7 @@ COLUMNS = {
     ),
 }
 
-WAYS = {True: "normalised first", False: "straight into the model"}  # by `normalised`
+WAYS = {True: "normalised", False: "as given"}  # by `normalised`
 CONFUSION_COLUMNS = ["true", "predicted", "count", "of_row", "expected", "recurs"]
 SUSPECTS_NOTE = (
     "Each shows its label, the one suggested, and the suspicion. Look before you relabel: the "

@@ -30,7 +30,6 @@ def run_page(question: str) -> Run:
     run = get_run(name)
     if warning := chance_warning(run):
         st.warning(plain(warning))
-    source_and_report(run)
     return run
 
 

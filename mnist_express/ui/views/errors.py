@@ -23,7 +23,7 @@ from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.gallery import gallery
 from mnist_express.ui.components.matrix import chosen_cell, show_matrix
 from mnist_express.ui.components.messages import fragment, lead, plain
-from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.components.run_page import run_page, source_and_report
 from mnist_express.ui.components.tables import download, table
 from mnist_express.ui.state.results import analysed
 
@@ -35,6 +35,7 @@ run = run_page("Where does it fail?")
 scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
 said = [finding for finding in analysed(findings, run) if finding != chance_warning(run)]
 lead(*said[: 2 if scores.errors else 1])
+source_and_report(run)
 numbers: dict[str, str | tuple[str, str]] = {
     "Accuracy": accuracy_figure(scores),
     "Errors": (f"{scores.errors:,.0f}", f"of {counted(len(run), 'sample')}"),

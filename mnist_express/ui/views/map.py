@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -24,7 +25,7 @@ from mnist_express.run import Run
 from mnist_express.ui.components.folds import folded
 from mnist_express.ui.components.gallery import GALLERY_PAGE, gallery
 from mnist_express.ui.components.messages import fragment, lead, plain, show_input_errors
-from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.components.run_page import run_page, source_and_report
 from mnist_express.ui.components.tables import download
 from mnist_express.ui.state.models import own_model
 from mnist_express.ui.state.results import analysed, computed_once
@@ -46,26 +47,28 @@ def map_of(run: Run, model: Model | None, method: str) -> pd.DataFrame:
     return computed_once(run, "map", model, "Laying out the map, this once", work)
 
 
+def show_map(run: Run, model: Model | None) -> None:
+    points, drawn = map_of(run, model, "PCA"), st.session_state.get("last_drawn") if model else None
+    alike = "to the model" if model else f"by their {feature_source(run)}"
+    some = ", drawn at random" * (len(points) < len(run))
+    lead(
+        f"Samples that lie close together are alike {alike}.",
+        f"Shown: {counted(len(points), 'sample')}{some}, "
+        f"with {counted(points.wrong.sum(), 'error')} ringed.",
+        "The yellow diamond is your last drawing." * (drawn is not None),
+    )
+    source_and_report(run)
+    map_and_selection(run, model, drawn)
+
+
 @fragment
-def map_and_selection(run: Run, model: Model | None) -> None:
-    answer = st.container()
+def map_and_selection(run: Run, model: Model | None, drawn: np.ndarray | None) -> None:
     left, right = st.columns([3, 2], gap="medium")
     method = left.segmented_control(
         "Map by", list(AXES), default="PCA", required=True, label_visibility="collapsed"
     )
-    with left:
-        points = map_of(run, model, method)
-    drawn = st.session_state.get("last_drawn") if model else None
-    alike = "to the model" if model else f"by their {feature_source(run)}"
-    some = ", drawn at random" * (len(points) < len(run))
-    with answer:
-        lead(
-            f"Samples that lie close together are alike {alike}.",
-            f"Shown: {counted(len(points), 'sample')}{some}, "
-            f"with {counted(int(points.wrong.sum()), 'error')} ringed.",
-            "The yellow diamond is your last drawing." * (drawn is not None),
-        )
     with left, st.container(key="map"):
+        points = map_of(run, model, method)
         place = (
             None if drawn is None or not model else place_on_map(points, run, model, drawn[None])
         )
@@ -114,7 +117,7 @@ def show_variance(model: Model) -> None:
 run = run_page("What does the model see?")
 with show_input_errors(st.info):
     if isinstance(model := own_model(run), Model):
-        map_and_selection(run, model)
+        show_map(run, model)
         folded("What the principal components hold", show_variance, model)
     else:
-        map_and_selection(run, None)
+        show_map(run, None)

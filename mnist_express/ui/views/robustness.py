@@ -11,12 +11,13 @@ from mnist_express.export.glossary import TERMS, WAYS
 from mnist_express.reading.finder.search import single_digit_or_blank
 from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.messages import fragment, lead, show_input_errors
-from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.components.run_page import run_page, source_and_report
 from mnist_express.ui.components.tables import download, table
 from mnist_express.ui.state.robustness import all_strengths, moderate_trials, style_answers
 
 run = run_page("What breaks it?")
 answer = st.empty()
+source_and_report(run)
 
 
 def overview() -> None:

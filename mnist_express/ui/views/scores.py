@@ -16,7 +16,7 @@ from mnist_express.ui.components.confidence import show_confidence, show_distanc
 from mnist_express.ui.components.curves import show_curves
 from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.messages import lead
-from mnist_express.ui.components.run_page import run_page
+from mnist_express.ui.components.run_page import run_page, source_and_report
 from mnist_express.ui.components.tables import table
 from mnist_express.ui.components.training import has_training, show_training
 from mnist_express.ui.state.results import analysed
@@ -28,6 +28,7 @@ scores, classes = analysed(summary, run).iloc[0], analysed(per_class, run)
 classes = classes.iloc[natural_order(classes.label)]
 first, *others = (finding for finding in analysed(findings, run) if finding != chance_warning(run))
 lead(f"{percent(scores.accuracy, 2)} are read right.", first)
+source_and_report(run)
 
 numbers: dict[str, str | tuple[str, str]] = {
     "Accuracy": accuracy_figure(scores),
