@@ -138,12 +138,13 @@ def feature_map(points: pd.DataFrame, drawn: pd.DataFrame | None, titles: Sequen
         opacity={"condition": {"param": "spot", "empty": False, "value": 1}, "value": 0},
         tooltip=[nominal(c) for c in ("image", "id", "true", "predicted") if c in points],
     )
+    area = {"type": "interval", "translate": False, "zoom": False}  # so that any tap clears it
     spot = {"type": "point", "fields": ["sample"], "nearest": True, "toggle": False}
     rings = {"type": "point", "size": 230, "color": "#e0245e", "strokeWidth": 1.8}
     diamond = {"type": "point", "shape": "diamond", "size": 420, "color": "#ffd400", "opacity": 1}
     return spec(
         layer("errors", rings, **axes),
-        samples | {"params": [{"name": "area", "select": "interval"}]},
+        samples | {"params": [{"name": "area", "select": area}]},
         layer("drawn", diamond | {"filled": True, "stroke": "#000"}, **axes),
         targets | {"params": [{"name": "spot", "select": spot}]},
         height=440,
