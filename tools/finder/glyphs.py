@@ -2,6 +2,7 @@
 
 import string
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import cv2
 import joblib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import gaussian_filter1d
 from skimage.morphology import skeletonize
 
 from mnist_express.data.built_in import mnist
@@ -24,7 +26,7 @@ HAND_FONTS = (
 SYMBOLS = "$%#&@+=*<>?€£"
 BESIDE_NUMBERS = "()[]°"  # alone, these are too like a 1 or a 0
 FONT_SIZE = 96
-STYLED_DIGITS = 8000  # of each digit
+STYLED_DIGITS = 12_000  # of each digit
 STYLED_OTHERS = 150  # of each letter and shape
 THICKEST_CENTERLINE = 0.14  # half a stroke over the height; thicker ink hides its loops
 
@@ -58,7 +60,7 @@ def _collect(written: list[Style], seed: int) -> Glyphs:
     for picture, label in zip(*mnist("train"), strict=True):
         traced[str(label)].append(_traced_digit(picture.reshape(28, 28), rng))
     styled = {
-        digit: [unit(write(own[i % len(own)], rng)) for i in range(STYLED_DIGITS)]
+        digit: [unit(_hurried(own[i % len(own)], rng)) for i in range(STYLED_DIGITS)]
         for digit in DIGITS
         for own in [[style for style in written if style.label == digit]]
     }
@@ -127,6 +129,26 @@ def scribble(rng: np.random.Generator) -> Glyph:
         angles = t * rng.uniform(22, 40)
         path = np.c_[np.cos(angles) + t * rng.uniform(1.5, 4), np.sin(angles)]
     return unit([path * [rng.uniform(0.7, 1.4), 1]])
+
+
+def _hurried(style: Style, rng: np.random.Generator) -> Strokes:
+    """A style as a quick hand writes it: bars overshoot, corners round off, the pen lifts late."""
+    strokes = write(style, rng, rng.uniform(0.3, 1.35))
+    for place, stroke in enumerate(strokes):
+        end = stroke[-8:]
+        chord, length = end[-1] - end[0], np.hypot(*np.diff(end, axis=0).T).sum()
+        if len(end) == 8 and np.hypot(*chord) > 0.97 * length and rng.random() < 0.25:
+            reach = rng.uniform(0.05, 0.45) * (chord / length + rng.normal(0, 0.15, 2))
+            strokes[place] = np.vstack([stroke, stroke[-1] + reach])
+    if rng.random() < 0.25:
+        for place, (lifted, next_) in enumerate(pairwise(strokes.copy())):
+            leap, (late, early) = next_[0] - lifted[-1], rng.uniform(0, 0.35, 2)
+            strokes[place] = np.vstack([strokes[place], lifted[-1] + late * leap])
+            strokes[place + 1] = np.vstack([next_[0] - early * leap, next_])
+    if rng.random() < 0.4:
+        speed = rng.uniform(0.5, 1.6)
+        strokes = [gaussian_filter1d(own, speed, axis=0, mode="nearest") for own in strokes]
+    return strokes
 
 
 def _traced_digit(picture: np.ndarray, rng: np.random.Generator) -> Glyph:

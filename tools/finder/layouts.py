@@ -9,7 +9,9 @@ from tools.finder.glyphs import Glyphs
 from tools.finder.writing import (
     Character,
     Hand,
+    amount,
     digits,
+    fluent_hand,
     log_uniform,
     no_digit,
     number,
@@ -32,6 +34,7 @@ class Layout:
     rulings: list[np.ndarray] = field(default_factory=list)  # each from one point to another
     flourishes: list[np.ndarray] = field(default_factory=list)  # pen strokes that say nothing
     window: np.ndarray | None = None  # the picture's left, top, right and bottom, if it is fixed
+    plain: bool = False  # in dark ink on printed paper, and well scanned
 
     def rule(self, xs: list[float] | np.ndarray, ys: list[float] | np.ndarray) -> None:
         """Add the lines of a grid."""
@@ -51,14 +54,15 @@ def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
     """Writing of this height, in one of the layouts."""
     hand = printer(glyphs, size, rng) if rng.random() < 0.09 else random_hand(glyphs, size, rng)
     shares = {
-        one_field: 0.47,
-        one_mark: 0.23,
-        one_cell: 0.1,
-        lines: 0.05,
-        boxes: 0.03,
-        table: 0.06,
+        one_field: 0.31,
+        on_a_form: 0.24,
+        one_mark: 0.19,
+        one_cell: 0.085,
+        in_a_margin: 0.05,
+        lines: 0.045,
+        boxes: 0.025,
+        table: 0.055,
     }
-    shares[in_a_margin] = 0.06
     if size < 12:
         shares = {one_field: 0.25, one_mark: 0.15, lines: 0.35, boxes: 0.05, table: 0.2}
     return rng.choice(list(shares), p=list(shares.values()))(hand, glyphs, rng)
@@ -84,13 +88,25 @@ def one_field(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
         ]
         layout.flourishes.append(ring)
         layout.window = np.r_[ring.min(axis=0) - 4, ring.max(axis=0) + 4]
-    elif luck < 0.38:
-        room = size * np.where(
-            rng.random(4) < 0.35, rng.normal(-0.03, 0.07, 4), rng.uniform(0.1, 0.6, 4)
-        )
+    elif luck < 0.44:
+        crossed = rng.uniform([-0.3, -0.2, -0.3, -0.2], 0.06)
+        room = size * np.where(rng.random(4) < 0.3, crossed, rng.uniform(0.1, 0.6, 4))
         frame = np.array([left, top, right, bottom]) + room * [-1, -1, 1, 1]
         layout.rule(frame[::2], frame[1::2])
-        layout.window = frame + size * rng.uniform(0, 0.5, 4) * [-1, -1, 1, 1]
+        margin = size * rng.uniform(0, 0.5, 4) - np.minimum(room, 0)
+        layout.window = frame + margin * [-1, -1, 1, 1]
+    return layout
+
+
+def on_a_form(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    """A quickly written number, cut closely out of a form, with the field's lines at its edges."""
+    text = amount(rng) if rng.random() < 0.7 else digits(3, 6, rng)
+    hand = hand if hand.printed else fluent_hand(hand, rng)
+    layout = Layout(write(text, hand, glyphs, rng), plain=True)
+    box = bounds(layout.characters)
+    layout.window = box + hand.size * rng.uniform(-0.04, [0.3, 0.5, 0.3, 0.5]) * [-1, -1, 1, 1]
+    heights = layout.window[1::2] + hand.size * rng.uniform(-0.03, 0.3, 2) * [1, -1]
+    layout.rulings = [np.array([[-FAR, y], [FAR, y]]) for y in heights[rng.random(2) < (0.15, 0.5)]]
     return layout
 
 

@@ -54,6 +54,7 @@ class Finder(nn.Module):
             convolution(eighth, sixteenth, stride=2), Residual(sixteenth)
         )
         self.up_to_eighth = Up(sixteenth, eighth)
+        self.at_eighth = Residual(eighth)
         self.up_to_quarter = Up(eighth, quarter)
         self.up_to_half = Up(quarter, half)
         self.half_head = nn.Conv2d(half, 4 + 5, 1)  # the first four are 2×2 pixels of ink
@@ -66,7 +67,7 @@ class Finder(nn.Module):
         half = self.to_half(planes)
         quarter = self.to_quarter(half)
         eighth = self.to_eighth(quarter)
-        eighth = self.up_to_eighth(self.to_sixteenth(eighth), eighth)
+        eighth = self.at_eighth(self.up_to_eighth(self.to_sixteenth(eighth), eighth))
         quarter = self.up_to_quarter(eighth, quarter)
         fine = self.half_head(self.up_to_half(quarter, half))
         context = F.interpolate(self.context_head(eighth), scale_factor=2.0)

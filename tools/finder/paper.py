@@ -29,14 +29,16 @@ def ramp(shape: Shape, angle: float) -> np.ndarray:
     return x * np.float32(np.cos(angle)) + y[:, None] * np.float32(np.sin(angle))
 
 
-def markings(shape: Shape, faintest_ink: float, rng: Generator) -> np.ndarray:
+def markings(
+    shape: Shape, faintest_ink: float, rng: Generator, patterned: float = 0.2
+) -> np.ndarray:
     """How much darker the paper is than white, beside the ink's 1: patterns, grain and specks."""
     dark, luck = np.zeros(shape, np.float32), rng.random()
     strength = min(2.2 * faintest_ink, 1)  # a pattern must not hide a faint character
-    if luck < 0.34:
+    if luck < 0.88 * patterned:
         for _ in range(pick([1, 1, 2, 3], rng)):
             dark = np.maximum(dark, _guilloche(shape, rng) * rng.uniform(0.06, 0.48) * strength)
-    elif luck < 0.38:
+    elif luck < patterned:
         angle, period = pick([0, np.pi / 4], rng), rng.uniform(0.6, 1.6)
         dots = np.sin(ramp(shape, angle) * period) * np.sin(ramp(shape, angle + np.pi / 2) * period)
         dark = np.maximum(dots, 0) * (rng.uniform(-0.45, 0.35) * strength)

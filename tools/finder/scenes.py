@@ -43,7 +43,9 @@ def random_scene(glyphs: Glyphs, rng: Generator) -> Scene:
     layout_is_sparse = ink.mean() < 0.025
     faintest = min((character.darkness for character in layout.characters), default=1)
     weakest = min(FAINTEST_INK / faintest, 1)
-    if rng.random() < 0.2:  # a drawing, or a clean scan
+    if layout.plain:
+        pixels = _scanned_form(darkness, ruled, size, rng)
+    elif rng.random() < 0.22:  # a drawing, or a clean scan
         strength = min(log_uniform(weakest, 12, rng), 1)
         grey = 255 * (1 - strength * np.maximum(darkness, np.minimum(ruled, 1)))
         pixels = np.clip(grey + 0.5, 0, 255).astype(np.uint8)
@@ -61,6 +63,16 @@ def random_scene(glyphs: Glyphs, rng: Generator) -> Scene:
     light = rng.random() < LIGHT
     pixels = 255 - pixels if light else pixels
     return Scene(pixels, layout.characters, ink, owners, rulings, turns, light)
+
+
+def _scanned_form(
+    darkness: np.ndarray, ruled: np.ndarray, size: float, rng: Generator
+) -> np.ndarray:
+    strength = rng.uniform(0.4, 0.95)
+    under = paper.markings(darkness.shape, 1, rng, patterned=0.85)
+    layers = np.clip(1 - strength * np.array([darkness, ruled, 0.8 * under]), 0.02, 1.5)
+    grey = layers.prod(axis=0) * rng.uniform(110, 240)
+    return paper.captured(grey, 0.6 * float(grey.mean()) * strength, size, 0, rng)
 
 
 def _random_size(rng: Generator) -> float:
@@ -102,7 +114,7 @@ def _framed(layout: Layout, size: float, turns: int, rng: Generator) -> tuple[La
     visible = [c for c in characters if (c.box[2:] > 0).all() and (c.box[:2] < sides).all()]
     rulings = [ruling @ rotation + shift for ruling in layout.rulings]
     flourishes = [path @ rotation + shift for path in layout.flourishes]
-    return Layout(visible[:250], rulings, flourishes), (sides[1], sides[0])
+    return Layout(visible[:250], rulings, flourishes, plain=layout.plain), (sides[1], sides[0])
 
 
 def _inked(
@@ -136,8 +148,8 @@ def _ruled(
     layout: Layout, shape: paper.Shape, size: float, rng: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the darkness of the rulings, and where the horizontal and vertical ones truly are."""
-    lines, level = layout.rulings, log_uniform(0.2, 1.6, rng)
-    if not lines and rng.random() < 0.12:  # ruled or squared paper
+    lines, level = layout.rulings, log_uniform(0.22, 2, rng)
+    if not lines and not layout.plain and rng.random() < 0.15:  # ruled or squared paper
         step, tilt = max(size * log_uniform(0.25, 1.6, rng), 4), rng.normal(0, 0.04)
         places = np.arange(-20, max(shape) + 20, step) + rng.uniform(0, step)
         lines = [np.array([[0, at], [260, at + 260 * tilt]]) for at in places]

@@ -57,6 +57,8 @@ class Hand:
     zero_height: float = 1.0
     ligatures: float = 0.0  # how often the pen stays down between digits
     darkness: float = 1.0
+    fading: float = 0.0  # how often a character is faint
+    kerning: float = 0.0  # how far characters reach into each other's box where their ink allows
 
 
 def pick(items: list[Item] | str, rng: Generator) -> Item:
@@ -81,6 +83,21 @@ def random_hand(glyphs: Glyphs, size: float, rng: Generator) -> Hand:
         unsteadiness=rng.uniform(0.4, 1.5),
         zero_height=rng.uniform(0.45, 0.9) if rng.random() < 0.5 else 1.0,
         ligatures=rng.random() if crowded and rng.random() < 0.45 else 0.0,
+        fading=0.25 * (rng.random() < 0.13),
+        kerning=rng.uniform(0.3, 1) * (rng.random() < 0.5),
+    )
+
+
+def fluent_hand(hand: Hand, rng: Generator) -> Hand:
+    """A practised hand with a ballpoint pen: even, close, and much like the styles."""
+    return replace(
+        hand,
+        pen=rng.uniform(0.05, 0.14),
+        styled=rng.uniform(0.4, 0.9),
+        gap=rng.uniform(-0.06, 0.22),
+        unsteadiness=rng.uniform(0.4, 1.3),
+        fading=0.0,
+        kerning=rng.uniform(0.3, 1) * (rng.random() < 0.7),
     )
 
 
@@ -102,12 +119,7 @@ def number(rng: Generator, longest: int = 6) -> str:
     if kind < 0.38 or longest < 3:
         return digits(1, longest, rng) + pick([""] * 12 + [".", "."], rng)
     if kind < 0.68 and longest > 4:
-        zeros = pick([0, 0, 0, 1, 2, 2, 3, 3], rng)
-        amount = digits(1, 3, rng) + pick([".", ".", "", "", ","], rng)
-        amount += digits(3 - zeros, 3 - zeros, rng) + "0" * zeros
-        return amount + pick(
-            [""] * 11 + [".", ".", ".", ".-", "-", " -", ":", CLOSING, "." + CLOSING], rng
-        )
+        return amount(rng)
     if kind < 0.87 or longest < 5:
         whole = pick(["", "", "-"], rng) + digits(1, 2, rng)
         return whole + (pick(".,", rng) + digits(1, 2, rng) if rng.random() < 0.8 else "")
@@ -115,6 +127,15 @@ def number(rng: Generator, longest: int = 6) -> str:
         day, month, year = rng.integers([1, 1, 10], [32, 13, 100])
         return pick("////.-", rng).join([str(day), str(month), str(year)][: pick([2, 3, 3], rng)])
     return f"{rng.integers(24)}:{rng.integers(60):02}"
+
+
+def amount(rng: Generator) -> str:
+    """A sum of money, often round, and often closed with a point or a dash."""
+    zeros = pick([0, 0, 0, 0, 0, 0, 1, 2, 2, 3, 3], rng)
+    thousands = digits(1, 3, rng) + pick([".", ".", ".", "", "", "", ","], rng)
+    closings = [".", ".", ".", ".-", "-", " -", ":", "..", "--", CLOSING, "." + CLOSING]
+    units = digits(3 - zeros, 3 - zeros, rng) + "0" * zeros
+    return thousands + units + pick([""] * 15 + closings, rng)
 
 
 def quantity(printed: bool, rng: Generator) -> str:
@@ -168,11 +189,13 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
         left, right = points[:, 0].min(), points[:, 0].max()
         room = rng.uniform(0.03, 0.16) if symbol in SIGNS + CLOSING and not hand.printed else 0.0
         x += room + hand.pen / 2 + 0.04 * (right - left < 0.2 and hand.gap < 0.1)
+        if written and hand.kerning and text[place - 1] != " ":
+            x -= hand.kerning * _slack(written[-1].paths, paths)
         paths = [path + [x - left, 0] for path in paths]  # noqa: RUF005
         joined = hand.ligatures * (1 if symbol == text[place - 1] == "0" else 0.2)
         if written and text[place - 1] in DIGITS and symbol in DIGITS and rng.random() < joined:
             written[-1] = _with_ligature(written[-1], paths, symbol == text[place - 1] == "0", rng)
-        faint = not hand.printed and rng.random() < 0.045
+        faint = rng.random() < hand.fading
         darkness = rng.uniform(0.14, 0.5) if faint else 1 - rng.random() * 0.2 * hand.unsteadiness
         pen = (hand.pen or 0.1 * (not glyph.filled)) * hand.size * np.exp(rng.normal(0, 0.12))
         pen *= rng.uniform(0.6, 1.25) if symbol in ".:" else 1
@@ -239,8 +262,22 @@ def _shaped(glyph: Glyph, symbol: str, hand: Hand, scale: float, rng: Generator)
     linear = np.array([[width, 0.07 * tilt * width], [0.08 * lean * height, height]])
     waves, phases = rng.normal(0, 3, (2, 2)), rng.uniform(0, 7, 2)
     bends = rng.normal(0, 0.03 * hand.unsteadiness, (2, 2))
+    swell = rng.normal(0, 0.15 * hand.unsteadiness, 2)  # one half grows at the other's cost
+    paths = [path + swell * np.clip(path * (1 - path), 0, None) for path in glyph.paths]
     shift = [0, 1 - height + drop]
-    return [(path + np.sin(path @ waves + phases) @ bends) @ linear + shift for path in glyph.paths]
+    return [(path + np.sin(path @ waves + phases) @ bends) @ linear + shift for path in paths]
+
+
+def _slack(first: Strokes, second: Strokes) -> float:
+    """How much nearer than their boxes two glyphs can stand before their ink meets."""
+    steps = np.linspace(0, 1, 3, endpoint=False)[:, None, None]
+    a, b = (
+        np.concatenate([(p[:-1] + steps * np.diff(p, axis=0)).reshape(-1, 2) for p in paths])
+        for paths in (first, second)
+    )
+    to_right, to_left = a[:, 0].max() - a[:, 0], b[:, 0] - b[:, 0].min()
+    level = np.abs(a[:, None, 1] - b[:, 1]) < 0.15
+    return (to_right[:, None] + to_left)[level].min(initial=0.5 * to_right.max())
 
 
 def _with_ligature(last: Character, following: Strokes, at_top: bool, rng: Generator) -> Character:
