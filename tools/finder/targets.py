@@ -55,7 +55,7 @@ def example(scene: Scene) -> Example:
             places[number] = *center, (not scene.light) * (5 if character.text in SIGNS else 1)
             sides = np.maximum(box[2:] - box[:2], 8)
             np.maximum(centers, _bump(centers.shape, center // 2, sides / 16 + 0.3), out=centers)
-            weight = _bump(label.shape, center / 4 - 0.5, sides / 30 + 0.35)
+            weight = _bump(label.shape, center / 4 - 0.5, sides / 24 + 0.35)
             weight *= (scene.turns == 0 and not scene.light) / weight.sum()
             weight *= 0.7 if character.text in SIGNS else 1
             label[weight > labelled] = CLASSES.index(character.text)

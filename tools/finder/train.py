@@ -16,10 +16,9 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from mnist_express.reading.finder.network import CLASSES
 from tools.finder.glyphs import Glyphs, cached_glyphs
 from tools.finder.network import Finder, export
+from tools.finder.quantize import quantize
 from tools.finder.scenes import random_scene
 from tools.finder.targets import Example, example, packed
-
-WEIGHTS = Path(__file__).parents[2] / "mnist_express/reading/finder/finder.onnx"
 
 STRIPS = 3  # in a batch, which then holds about 30 scenes
 POOL = 20_000  # the latest scenes, from which batches are drawn
@@ -28,7 +27,7 @@ LEARNING_RATE = 3e-3
 WARM_UP = 100
 SAVE_EVERY = 500
 LOSS_WEIGHTS = {
-    **{"centers": 1, "classes": 1.5, "offsets": 3, "ink": 8, "rulings": 6},
+    **{"centers": 1, "classes": 3, "offsets": 3, "ink": 8, "rulings": 6},
     **{"writing": 2, "sizes": 1.5, "turns": 0.8, "light": 0.4},
 }
 
@@ -128,11 +127,12 @@ def train(steps: int, work: Path, seed: int) -> None:
         average.update_parameters(finder)
         if step % SAVE_EVERY == 0 or step == steps:
             np.savez(checkpoint, step=step, **finder.state_dict())
-            export(average.module, WEIGHTS)
+            export(average.module, work / "finder.onnx")
         if step % 100 == 0:
             means = zip(LOSS_WEIGHTS, torch.stack(history[-100:]).mean(0), strict=True)
             report = " ".join(f"{name} {loss:.4f}" for name, loss in means)
             print(f"{step}/{steps} {time.monotonic() - start:.0f} s: {report}", flush=True)
+    quantize(work / "finder.onnx", glyphs)
 
 
 def main() -> None:

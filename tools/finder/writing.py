@@ -71,13 +71,13 @@ def log_uniform(low: float, high: float, rng: Generator) -> float:
 
 def random_hand(glyphs: Glyphs, size: float, rng: Generator) -> Hand:
     pen = log_uniform(0.035, 0.15, rng) if rng.random() < 0.85 else log_uniform(0.01, 0.22, rng)
-    crowded = rng.random() < 0.5
+    crowded, width = rng.random() < 0.42, np.exp(rng.normal(0.06, 0.2))
     return Hand(
         size,
-        pen,
+        pen * min(width, 1),
         pick(glyphs.hand_fonts, rng),
         styled=pick([0.15, 0.5, 0.85], rng),
-        width=np.exp(rng.normal(0.03, 0.21)),
+        width=width,
         slant=np.clip(rng.normal(0.17, 0.22), -0.3, 0.75),
         gap=rng.uniform(-0.07, 0.14) if crowded else log_uniform(0.1, 0.75, rng),
         unsteadiness=rng.uniform(0.4, 1.5),
@@ -92,9 +92,9 @@ def fluent_hand(hand: Hand, rng: Generator) -> Hand:
     """A practised hand with a ballpoint pen: even, close, and much like the styles."""
     return replace(
         hand,
-        pen=rng.uniform(0.05, 0.14),
+        pen=rng.uniform(0.05, 0.135) * min(hand.width, 1),
         styled=rng.uniform(0.4, 0.9),
-        gap=rng.uniform(-0.06, 0.22),
+        gap=rng.uniform(-0.04, 0.27),
         unsteadiness=rng.uniform(0.4, 1.3),
         fading=0.0,
         kerning=rng.uniform(0.3, 1) * (rng.random() < 0.7),
@@ -107,8 +107,8 @@ def printer(glyphs: Glyphs, size: float, rng: Generator) -> Hand:
 
 
 def digits(low: int, high: int, rng: Generator) -> str:
-    """Nines and runs of ones are more common than by chance, since they are hard."""
-    pieces = [*DIGITS * 4, "9", "1", "11", "11", "11", "111"]
+    """Fours, fives, nines and pairs of ones are more common than by chance, since they are hard."""
+    pieces = [*DIGITS * 4, "9", "5", "4", "11", "11"]
     count = rng.integers(low, high + 1)
     return "".join(pick(pieces, rng) for _ in range(count))[:count]
 

@@ -11,11 +11,11 @@ import numpy as np
 from mnist_express.preprocessing import normalize_digit
 from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, READABLE, SIZE, Maps
 
-CLEAR_PEAK = 0.4  # a peak this high is a character; lower finds more, and makes more up
+CLEAR_PEAK = 0.44  # a peak this high is a character; lower finds more, and makes more up
 CLEAR_POINT = 0.3  # enough for a point or a comma, whose loss would change the number
 WEAK_PEAK = 0.12  # one between that and this casts doubt on the number beside it
 HIGH_PEAK = 0.55  # peaks this high may stand twice as close, as those of 11 do
-TWIN = 7.0  # pixels; two peaks are one if the ink that points this near to each is the same
+TWIN = 9.0  # pixels; two peaks are one if the ink that points this near to each is the same
 REACH = 0.5 * SIZE  # ink belongs to a centre when it points this near to it
 SHARED = 3.0  # ink that points about as near to two centres, within these pixels, is both's
 INK = 0.4  # the probability from which a pixel is ink

@@ -56,15 +56,21 @@ def network_input(grey: np.ndarray) -> np.ndarray:
     )
 
 
-def run_network(grey: np.ndarray) -> Maps:
-    """Map 8-bit pixels, dark on light. Pixel `(0, 0)` is at `(PADDING, PADDING)` of the maps."""
+def padded_input(grey: np.ndarray) -> np.ndarray:
+    """A batch of one picture, whose pixel `(0, 0)` is at `(PADDING, PADDING)`."""
     height, width = grey.shape
     padded = [-(-(side + 2 * PADDING) // STRIDE) * STRIDE for side in grey.shape]
     planes = np.zeros((1, 3, *padded), np.float32)
     planes[0, :, PADDING : PADDING + height, PADDING : PADDING + width] = network_input(grey)
+    return planes
+
+
+def run_network(grey: np.ndarray) -> Maps:
+    """Map 8-bit pixels, dark on light."""
+    planes = padded_input(grey)
     full, half, quarter = (output[0] for output in _session().run(None, {"planes": planes}))
     inside = planes[0, 2]  # training says nothing about the padding
-    classes, (writing, size, *_, light) = np.split(quarter, [len(CLASSES)])
+    classes, (writing, size, *_, light) = quarter[: len(CLASSES)], quarter[len(CLASSES) :]
     return Maps(
         expit(full[0]) * inside,
         expit(half[0]) * inside[::2, ::2],
