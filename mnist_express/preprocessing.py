@@ -114,8 +114,10 @@ def center(digit: np.ndarray) -> np.ndarray:
     """Put a small picture into the 28×28 frame with its centre of mass in the middle."""
     moments = cv2.moments(digit)
     mass = max(moments["m00"], 1)
-    shift = SIDE // 2 - np.round([moments["m10"] / mass, moments["m01"] / mass])
-    left, top = np.clip(shift, 0, SIDE - np.array(digit.shape[::-1])).astype(int)
+    top, left = (
+        min(max(SIDE // 2 - round(moments[first] / mass), 0), SIDE - side)
+        for first, side in zip(("m01", "m10"), digit.shape, strict=True)
+    )
     frame = np.zeros((SIDE, SIDE), np.uint8)
     frame[top : top + digit.shape[0], left : left + digit.shape[1]] = digit
     return frame.ravel()
@@ -123,7 +125,7 @@ def center(digit: np.ndarray) -> np.ndarray:
 
 def _to_work_size(ink: np.ndarray, side: int) -> np.ndarray:
     scale = WORK_SIDE / side
-    size = np.maximum(np.round(np.array(ink.shape[::-1]) * scale), 1).astype(int)
+    size = [max(round(length * scale), 1) for length in ink.shape[::-1]]
     if scale >= 1:
         mask = cv2.resize(ink, size, interpolation=cv2.INTER_LINEAR) > 120
     else:
@@ -145,7 +147,7 @@ def _restroke(mask: np.ndarray) -> np.ndarray:
         excess = min((width - WIDEST_STROKE * WORK_SIDE) / 2, WORK_SIDE / 16)
         return np.clip(depth - np.clip(spare, 0, excess), 0, 1)
     growth = max(STROKE * WORK_SIDE - width, 0) / (2 - 2 * STROKE)
-    return np.clip(growth + 1 - cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3), 0, 1)
+    return (growth + 1 - cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)).clip(0, 1)
 
 
 def _fit_box(coverage: np.ndarray) -> np.ndarray:

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import FLOAT_DTYPES, check_is_fitted, validate_data
+from sklearn.utils.validation import FLOAT_DTYPES, validate_data
 
 from mnist_express.estimators.gallery import Gallery
 from mnist_express.estimators.threads import in_chunks
+from mnist_express.estimators.validation import is_valid, validated
 from mnist_express.preprocessing import PIXELS, SIDE
 
 GRID = 6  # gradients are pooled on a grid of GRID × GRID cells
@@ -100,6 +101,8 @@ class PixelFeatures(TransformerMixin, BaseEstimator):
 
     def _validate(self, X: ArrayLike | Gallery, *, reset: bool) -> Any:
         """A Gallery stays compressed. Column names are dropped: pixels are known by their order."""
+        if not reset and is_valid(self, X, np.uint8, np.float32):
+            return X
         pixels = X if isinstance(X, Gallery) else check_array(X, estimator=self, input_name="X")
         return validate_data(self, pixels, reset=reset, skip_check_array=True)
 
@@ -143,8 +146,5 @@ class UniformScaler(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        scaled = validate_data(
-            self, X, reset=False, dtype=FLOAT_DTYPES, copy=self.copy, force_writeable=True
-        )
-        return np.multiply(scaled, self.scale_, out=scaled)
+        X = validated(self, X)
+        return np.multiply(X, self.scale_, out=None if self.copy or not X.flags.writeable else X)

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import FLOAT_DTYPES, check_is_fitted, validate_data
+from sklearn.utils.validation import FLOAT_DTYPES, validate_data
 
 from mnist_express.estimators.search import FastIndex
 from mnist_express.estimators.threads import in_chunks
+from mnist_express.estimators.validation import validated
 
 QUERIES = 20_000
 NEAR = 5  # neighbours for the within-class scatter
@@ -55,8 +56,7 @@ class LocalMetric(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, dtype=FLOAT_DTYPES) @ self.components_
+        return validated(self, X) @ self.components_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

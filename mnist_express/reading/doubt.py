@@ -13,7 +13,7 @@ from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.layout.lines import Group
 from mnist_express.reading.syntax import MALFORMED, prior
 
-BESIDE = np.array([1.0, 0.3])  # heights of the writing around a number that count as its own
+BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
 RIVAL = 0.22  # a peak this high in a gap could be a character
 STRAY_INK = 0.06  # so much unexplained ink, in heights squared, could be a character
 
@@ -40,10 +40,8 @@ def value_of(text: str) -> str:
 
 
 def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing) -> Evidence:
-    room = BESIDE * max(character.size for character in group)
-    box = bounds(group) + np.r_[-room, room]
-    peaks, ink = (_within(box, points) for points in writing.leftovers)
-    right = np.clip(np.prod(confidences), 1e-4, 1 - 1e-4)
+    peaks, ink = (_within(_surroundings(group), points) for points in writing.leftovers)
+    right = min(max(confidences.prod(), 1e-4), 1 - 1e-4)
     gaps = [(b.box[0] - a.box[2]) / a.size for a, b in pairwise(group)] or [0]
     return Evidence(
         np.log((1 - right) / right),
@@ -67,12 +65,12 @@ def may_lack_a_character(group: Group, writing: Writing) -> bool:
     """Whether a peak that was passed over stands between characters, or stray ink near them."""
     box, size = bounds(group), group[0].size
     x, y, heights = writing.leftovers.peaks.T
-    within = (x > box[0]) & (x < box[2]) & (y > box[1]) & (y < box[3] + BESIDE[1] * size)
+    within = (x > box[0]) & (x < box[2]) & (y > box[1]) & (y < box[3] + BESIDE[3] * size)
     in_gap = any(
         all(abs(at - own.center[0]) > 0.35 * (own.box[2] - own.box[0]) for own in group)
         for at in x[within & (heights > RIVAL)]
     )
-    return in_gap or has_stray_ink(box + size * np.r_[-BESIDE, BESIDE], writing)
+    return in_gap or has_stray_ink(_surroundings(group), writing)
 
 
 def is_struck_out(group: Group, writing: Writing) -> bool:
@@ -89,6 +87,10 @@ def is_struck_out(group: Group, writing: Writing) -> bool:
 
 def has_stray_ink(box: np.ndarray, writing: Writing) -> bool:
     return bool(_within(box, writing.leftovers.ink).sum() > STRAY_INK)
+
+
+def _surroundings(group: Group) -> np.ndarray:
+    return bounds(group) + BESIDE * max(character.size for character in group)
 
 
 def _within(box: np.ndarray, points: np.ndarray) -> np.ndarray:

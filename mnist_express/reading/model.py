@@ -143,7 +143,8 @@ class Model(Reader):
         return self._to_lessons(self.embed(X)).min(axis=1, initial=np.inf)
 
     def _to_lessons(self, Z: np.ndarray) -> np.ndarray:
-        return self._knn.distances_between(Z, self.lessons.points)
+        points = self.lessons.points
+        return self._knn.distances_between(Z, points) if len(points) else np.empty((len(Z), 0))
 
     def _neighbor(self, row: int, distance: float) -> Neighbor:
         gallery = self.needs_references().gallery

@@ -13,6 +13,7 @@ from mnist_express.reading.finder.network import DIGITS, OTHER
 from mnist_express.reading.finder.search import Writing, find_writing
 from mnist_express.reading.pictures.decode import Picture, Source, decode, pages_of
 from mnist_express.reading.result import BLANK, Digit, Reading, Status, lone_reading
+from mnist_express.reading.syntax import kinds_of
 from mnist_express.reading.transcribe import Opinion, Opinions, transcribe
 
 SURE = 0.95  # a row of an array whose likeliest digit is less likely than this is "unsure"
@@ -69,10 +70,9 @@ class Reader(ABC):
         classes = np.array([character.classes for character in characters])
         X = np.array([character.canonical for character in characters])
         finder_digits = classes[:, : len(DIGITS)]
-        kinds = np.c_[finder_digits.sum(axis=1), classes[:, len(DIGITS) :]]
-        digits, kinds, taught = self._classify_marks(X, finder_digits, kinds)
+        digits, kinds, taught = self._classify_marks(X, finder_digits, kinds_of(classes))
         kinds /= kinds.sum(axis=1, keepdims=True)
-        classes = np.c_[digits * kinds[:, :1], kinds[:, 1:]]
+        classes = np.hstack([digits * kinds[:, :1], kinds[:, 1:]])
         return dict(zip(characters, map(Opinion, digits, classes, taught.tolist()), strict=True))
 
     def read_canonical(self, X: np.ndarray) -> list[Reading]:

@@ -30,25 +30,30 @@ def prior(text: str) -> float:
     return next((weight for form, weight in FORMS if form.fullmatch(text)), MALFORMED)
 
 
+def kinds_of(classes: np.ndarray) -> np.ndarray:
+    """The probabilities `(n, CLASSES)` with the ten digits' summed in the first column."""
+    return np.add.reduceat(classes, [0, *range(len(DIGITS), len(CLASSES))], axis=1)
+
+
 def likeliest(classes: np.ndarray) -> tuple[str, np.ndarray]:
     """Read marks with these probabilities `(n, CLASSES)`.
 
     Returns the text, and for each mark the probability of its kind: a digit, that sign, or `?`.
     """
     best = classes[:, : len(DIGITS)].argmax(axis=1)
-    kinds = np.c_[classes[:, : len(DIGITS)].sum(axis=1), classes[:, len(DIGITS) :]]
-    ambiguous = np.argsort(kinds.max(axis=1))[:MOST_AMBIGUOUS]
+    kinds = kinds_of(classes)
+    ambiguous, considered = np.argsort(kinds.max(axis=1))[:MOST_AMBIGUOUS].tolist(), kinds > RIVAL
     options = [
-        [k for k in np.argsort(-own)[: 2 if place in ambiguous else 1] if own[k] > RIVAL]
-        for place, own in enumerate(kinds)
+        [k for k in ranked[: 2 if place in ambiguous else 1] if considered[place, k]]
+        for place, ranked in enumerate(np.argsort(-kinds).tolist())
     ]
     choices, places = np.array(list(product(*options))), np.arange(len(kinds))
     columns = np.where(choices == 0, best, choices + len(DIGITS) - 1)
-    texts = ["".join(CLASSES[column] for column in row) for row in columns]
+    texts = ["".join(CLASSES[column] for column in row) for row in columns.tolist()]
     scores = np.log(kinds[places, choices]).sum(axis=1) + np.log([prior(text) for text in texts])
     weights, winner = np.exp(scores - scores.max()), int(scores.argmax())
-    considered = [kinds[place, own].sum() for place, own in enumerate(options)]
-    return texts[winner], weights @ (choices == choices[winner]) / weights.sum() * considered
+    covered = [sum(kinds[place, k] for k in own) for place, own in enumerate(options)]
+    return texts[winner], weights @ (choices == choices[winner]) / weights.sum() * covered
 
 
 def is_word(classes: np.ndarray) -> bool:

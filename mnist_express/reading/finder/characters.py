@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from mnist_express.preprocessing import normalize_digit
-from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, READABLE, SIZE, Maps
+from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, READABLE, SIGNS, SIZE, Maps
 
 CLEAR_PEAK = 0.44  # a peak this high is a character; lower finds more, and makes more up
 CLEAR_POINT = 0.3  # enough for a point or a comma, whose loss would change the number
@@ -41,9 +41,9 @@ class Character:
     @cached_property
     def guess(self) -> str:
         """The likeliest of CLASSES, with the digits counted together."""
-        digit = self.classes[: len(DIGITS)].sum() >= self.classes[len(DIGITS) :].max()
-        first, end = (0, len(DIGITS)) if digit else (len(DIGITS), len(CLASSES))
-        return CLASSES[first + self.classes[first:end].argmax()]
+        odds = dict(zip(CLASSES, self.classes.tolist(), strict=True))
+        digit, other = (max(own, key=odds.__getitem__) for own in (DIGITS, SIGNS + OTHER))
+        return digit if sum(odds[own] for own in DIGITS) >= odds[other] else other
 
     @property
     def is_blot(self) -> bool:
@@ -163,8 +163,7 @@ def _cut_out(ink: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray,
     soft = cv2.convertScaleAbs(soft, alpha=255 / soft.max())
     soft = cv2.resize(soft, None, fx=INK_ZOOM, fy=INK_ZOOM, interpolation=cv2.INTER_CUBIC)
     a, b, width, height = cv2.boundingRect((soft > 127).view(np.uint8))
-    corner = np.array([left, top, left, top])
-    box = corner + np.array([a, b, a + width, b + height]) / INK_ZOOM
+    box = np.array([a, b, a + width, b + height]) / INK_ZOOM + (left, top, left, top)
     return box, soft[b : b + height, a : a + width]
 
 

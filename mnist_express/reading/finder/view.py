@@ -1,5 +1,6 @@
 """One pass of the network over a page at one zoom, tile by tile."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -47,7 +48,7 @@ class View:
     @cached_property
     def size(self) -> float:
         """The height of most of the writing."""
-        return float(np.median(self.sightings["size"]))
+        return float(np.sort(self.sightings["size"])[len(self.sightings) // 2])
 
 
 def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
@@ -58,7 +59,7 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
     leftovers: list[list[np.ndarray]] = [[np.empty((0, 3))] for _ in Leftovers._fields]
     cores = _tiles(grey.shape, None if near is None else np.c_[near["x"], near["y"]] * zoom)
     for core, shift, maps in _mapped(grey, list(cores)):
-        own = core - np.tile(shift, 2)  # in the pixels of the maps
+        own = core - shift[[0, 1, 0, 1]]  # in the pixels of the maps
         found, left_over = characters_in(maps)
         found = [c.placed(shift, zoom) for c in found if _inside(c.center, own + SEAM)]
         characters += apart_from(found, characters, TWICE)
@@ -66,7 +67,7 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
             raise InputError(f"over the limit of {MAX_CHARACTERS:,} characters on a page")
         for kept, points in zip(leftovers, left_over, strict=True):
             points = points[_inside(points[:, :2], own)]
-            kept.append(np.c_[(points[:, :2] + shift) / zoom, points[:, 2]])
+            kept.append((points + (*shift, 0)) / (zoom, zoom, 1))  # noqa: RUF005
         sightings.append(_sightings(maps, own, shift, zoom))
         rulings[:, *_halved(core)] = 255 * maps.rulings[:, *_halved(own)]
     joined = Leftovers(*map(np.concatenate, leftovers))
@@ -98,8 +99,9 @@ def _mapped(
 def _tiles(shape: tuple[int, ...], points: np.ndarray | None) -> Iterator[np.ndarray]:
     """Boxes of nearly equal size that cover a picture, or just the points. Corners are even."""
     ys, xs = (
-        [*np.linspace(0, side, -(-side // TILE), endpoint=False).astype(int) & ~1, side]
+        [*(side * place // count & ~1 for place in range(count)), side]
         for side in shape
+        for count in [math.ceil(side / TILE)]
     )
     for top, bottom in pairwise(ys):
         for left, right in pairwise(xs):

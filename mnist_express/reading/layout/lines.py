@@ -58,7 +58,8 @@ def _lines(characters: list[Character]) -> list[Group]:
         y -= slope * x + BELOW_MIDDLE.get(character.guess, 0) * character.size
         count = len(lines)
         off = np.abs(middles[:count] - y) / np.maximum(sizes[:count], character.size)
-        off[_adjoins(character, lasts[:count])] *= NEIGHBOR_PULL
+        if count != 1 or off[0] > LINE_REACH:  # else there is no choice to sway
+            off[_adjoins(character, lasts[:count])] *= NEIGHBOR_PULL
         if not count or off.min() > LINE_REACH:
             lines.append([character])
             middles[count], sizes[count], starts[count] = y, character.size, y
@@ -101,7 +102,8 @@ def _groups(line: Group, writing: Writing, joined: set[tuple[Character, Characte
         return [line]
     size = median(character.size for character in line)
     spaces, ruled = _spaces(line, SPACE[0]), _ruled_gaps(line, size, writing)
-    alone = np.r_[True, spaces | ruled] & np.r_[spaces | ruled, True]
+    parted = np.array([True, *(spaces | ruled), True])
+    alone = parted[:-1] & parted[1:]
     pitches = np.diff([character.center[0] for character in line]) / size
     boxes = alone[:-1] & alone[1:] & (pitches < WIDEST_BOX)
     apart = [pair not in joined for pair in pairwise(line)]
@@ -116,10 +118,10 @@ def _spaces(line: Group, narrowest: float) -> np.ndarray:
     rights = np.maximum.accumulate([character.box[2] for character in line])
     gaps = (np.array([character.box[0] for character in line[1:]]) - rights[:-1]) / size
     sign = np.array([character.guess in SIGNS for character in line])
-    letter = np.array([character.guess == OTHER for character in line])
-    letter[1:] |= letter[:-1] & sign[1:]  # as in "Total:"
-    letter &= np.r_[False, letter[:-1]] | np.r_[letter[1:], False]  # one alone may be an odd digit
-    usual = np.clip(SPACE_OVER_GAPS * np.sort(gaps)[(len(gaps) - 1) // 4], narrowest, SPACE[1])
+    letter = np.array([False, *(character.guess == OTHER for character in line), False])
+    letter[2:-1] |= letter[1:-2] & sign[1:]  # as in "Total:"
+    letter = letter[1:-1] & (letter[:-2] | letter[2:])  # one alone may be an odd digit
+    usual = min(max(SPACE_OVER_GAPS * np.sort(gaps)[(len(gaps) - 1) // 4], narrowest), SPACE[1])
     least = np.where(sign[:-1] | sign[1:], max(usual, 1), usual)
     return gaps > np.where(letter[:-1] | letter[1:], WORD_SPACE, least)
 
