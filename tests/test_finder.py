@@ -12,7 +12,8 @@ from mnist_express.reading.finder import view
 from mnist_express.reading.finder.characters import Character, Leftovers, characters_in
 from mnist_express.reading.finder.network import CLASSES, SIZE, Maps
 from mnist_express.reading.finder.page import Page
-from mnist_express.reading.finder.search import Writing, single_digit
+from mnist_express.reading.finder.search import single_digit
+from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.lines import find_lines
 from mnist_express.reading.pictures.decode import decode
 from mnist_express.reading.syntax import is_word, likeliest

@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from mnist_express.reading.finder.characters import bounds
 from mnist_express.reading.finder.network import DIGITS
-from mnist_express.reading.finder.search import Writing
 from mnist_express.reading.finder.view import RULED
+from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.lines import Group
 from mnist_express.reading.syntax import MALFORMED, prior
 

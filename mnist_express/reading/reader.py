@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from mnist_express.preprocessing import SIDE, to_digits
 from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.network import DIGITS, OTHER
-from mnist_express.reading.finder.search import Writing, find_writing
+from mnist_express.reading.finder.search import find_writing
+from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.pictures.decode import Picture, Source, decode, pages_of
 from mnist_express.reading.result import BLANK, Digit, Reading, Status, lone_reading
 from mnist_express.reading.syntax import kinds_of

@@ -9,7 +9,7 @@ import numpy as np
 from mnist_express.reading import doubt
 from mnist_express.reading.finder.characters import Character, bounds
 from mnist_express.reading.finder.network import DIGITS, OTHER
-from mnist_express.reading.finder.search import Writing
+from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.cells import Slot, Slots
 from mnist_express.reading.layout.lines import Group
 from mnist_express.reading.layout.tables import find_layout

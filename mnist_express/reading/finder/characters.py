@@ -46,6 +46,10 @@ class Character:
         return digit if sum(odds[own] for own in DIGITS) >= odds[other] else other
 
     @property
+    def is_clear(self) -> bool:
+        return self.peak >= CLEAR_PEAK
+
+    @property
     def is_blot(self) -> bool:
         """Whether it is a solid shape, which may also be a shadow, or a sheet on a table."""
         if self.guess != OTHER or 2 * min(self.ink.shape) < max(self.ink.shape):

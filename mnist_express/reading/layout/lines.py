@@ -10,8 +10,8 @@ from scipy.spatial import cKDTree
 
 from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.network import OTHER, SIGNS
-from mnist_express.reading.finder.search import Writing
 from mnist_express.reading.finder.view import RULED
+from mnist_express.reading.finder.writing import Writing
 
 Group = list[Character]  # a number or a word, from left to right
 Line = list[Group]

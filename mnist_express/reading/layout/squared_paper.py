@@ -7,8 +7,8 @@ import numpy as np
 
 from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.network import DIGITS, WIDEST_STROKE
-from mnist_express.reading.finder.search import Writing
 from mnist_express.reading.finder.view import RULED, View
+from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.cells import inside
 from mnist_express.reading.layout.grids import Grid, find_grids
 

@@ -5,7 +5,7 @@ from itertools import chain, groupby
 
 import numpy as np
 
-from mnist_express.reading.finder.search import Writing
+from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.cells import Slots, inside, ruled_cells
 from mnist_express.reading.layout.columns import blocks_of, unruled_cells
 from mnist_express.reading.layout.lines import Group, Line, find_lines, level_of, slope_of

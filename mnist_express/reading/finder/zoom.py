@@ -1,0 +1,79 @@
+"""Finds the zoom at which the network reads the main writing of a page best."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from mnist_express.reading.finder.characters import (
+    Character,
+)
+from mnist_express.reading.finder.network import CLASSES, DIGITS, SIZE
+from mnist_express.reading.finder.page import Page
+from mnist_express.reading.finder.view import View, view_page
+
+FIRST_HEIGHT = 52  # of the whole picture in the first view, so that no writing is too large
+STEP = 3.0  # the zoom grows by no more at a time: the size of tiny writing is a rough guess
+GOOD_ZOOM = 1.2  # the main writing is read when it is within this factor of SIZE
+SMALLEST = 6.5  # pixels; lower writing is not read
+MOST_PIXELS = 30_000_000  # in a view
+MOST_VIEWS = 9
+SPANNING = 0.6  # of a narrow picture's height
+SHEET = 0.45  # a solid mark that covers so much of the picture is a sheet on a table, or a board
+
+
+def zoom_in(given: Page) -> tuple[Page, list[View]]:
+    """Go from a thumbnail to the zoom that suits the main writing, whose view comes last."""
+    page, views, marks = given, list[View](), None
+    largest = largest_zoom(page)
+    zoom, finest, native = min(FIRST_HEIGHT / page.size[1], largest), 0.0, min(largest, 1)
+    for _ in range(MOST_VIEWS):
+        view = view_page(page, zoom)
+        if page is given and len(view.sightings) and view.sightings["light"].mean() > 0:
+            view = view_page(page := given.inverted(), zoom)
+        views, finest = [*views, view], max(finest, zoom)
+        wanted = min(SIZE / view.size, STEP * zoom, largest) if len(view.sightings) else 0
+        if wanted and not any(within(wanted / tried.zoom, GOOD_ZOOM) for tried in views):
+            zoom = wanted
+            continue
+        found = [own for own in view.characters if own.is_clear and not is_sheet(own, view)]
+        if not all(own.is_blot for own in found):
+            return page, views
+        # Blots and faint digits are the answer only if no writing is found closer up.
+        if found or any(own.guess in DIGITS for own in view.characters):
+            marks = marks or (page, views)
+        if finest * GOOD_ZOOM >= native:
+            return marks or (page, [*views, _with_stray_ink(views[0])])
+        page, zoom = given, min(STEP * finest, native)
+    return page, views
+
+
+def is_sheet(mark: Character, view: View) -> bool:
+    """Whether a mark is only the outline of a large, even surface."""
+    left, top, right, bottom = (mark.box * view.zoom).clip(0).astype(int)
+    inset = min(right - left, bottom - top) // 5
+    middle = view.grey[top + inset : bottom - inset + 1, left + inset : right - inset + 1]
+    large = (right - left) * (bottom - top) > SHEET * view.grey.size
+    return bool(large and 3 * int(np.ptp(middle)) < np.ptp(view.grey))
+
+
+def largest_zoom(page: Page) -> float:
+    return min(SIZE / SMALLEST, math.sqrt(MOST_PIXELS / math.prod(page.size)))
+
+
+def within(ratio: np.ndarray | float, factor: float) -> np.ndarray:
+    return np.abs(np.log(ratio)) <= math.log(factor)
+
+
+def _with_stray_ink(first: View) -> View:
+    """Ink with no centre that spans the whole picture is one character, such as a cropped 1."""
+    x, y = (first.leftovers.ink[:, :2] * first.zoom).round().astype(int).T
+    if len(set(y)) < SPANNING * len(first.grey) or first.grey.shape[1] > len(first.grey) / 2:
+        return replace(first, characters=[])
+    ink = np.zeros((np.ptp(y) + 1, np.ptp(x) + 1), np.uint8)
+    ink[y - y.min(), x - x.min()] = 255
+    box = np.array([x.min(), y.min(), x.max() + 1, y.max() + 1]) / first.zoom
+    classes = np.where(np.isin([*CLASSES], [*DIGITS]), 0.1, 1e-9)
+    return replace(
+        first, characters=[Character(box, box[3] - box[1], 0.2, classes, np.zeros(4), ink)]
+    )
