@@ -102,11 +102,10 @@ def value_range(pictures: np.ndarray) -> tuple[float, float]:
 
 def _stretched(batch: np.ndarray) -> np.ndarray:
     black, white = value_range(batch)
-    if (black, white) != (0, 255) or batch.dtype.kind == "f":
-        batch = np.subtract(batch, black, dtype=np.float32)
-        batch *= 255 / (white - black)
-        batch += 0.5
-    return batch.astype(np.uint8)
+    rows, gain = batch.reshape(len(batch), -1), 255 / (white - black)
+    if rows.dtype not in (np.uint8, np.float32, np.float64):  # OpenCV lacks some of the others
+        rows = rows.astype(np.float32)
+    return cv2.convertScaleAbs(rows, alpha=gain, beta=-black * gain).reshape(batch.shape)
 
 
 def _holds_digits(run: Run, digit_of: Callable[[int], np.ndarray]) -> bool:
