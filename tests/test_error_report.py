@@ -127,6 +127,7 @@ def test_what_is_no_classifier_or_no_batch_is_named():
     [
         (np.squeeze, r"shape \(3,\) for the batch X\[1024:1025\], not \(1, 3\)"),
         (lambda X: X[:, : len(X)], r"shape \(1, 1\) for the batch X\[1024:1025\], not \(1, 3\)"),
+        (lambda X: (X, X[:, :2]), "a tuple that is not one array. Have it return only the scores"),
         (np.transpose, r"shape \(3, 1024\) for the batch X\[0:1024\].*a row for each sample"),
     ],
 )

@@ -117,7 +117,13 @@ class DigitPredictor:
 
 def _joined(batches: list[Any], samples: int) -> np.ndarray:
     """What a function gave for each batch, as one array with a row for each sample."""
-    arrays = [as_array(own, "The function's result") for own in batches]
+    try:
+        arrays = [as_array(own, "The function's result") for own in batches]
+    except InputError:
+        raise InputError(
+            f"The function gave a {type(batches[0]).__name__} that is not one array. Have it "
+            "return only the scores, as in lambda batch: model(batch)[0], or model(batch).logits."
+        ) from None
     for array, start in zip(arrays, range(0, samples, BATCH), strict=True):
         expected = (min(BATCH, samples - start), *arrays[0].shape[1:])
         if array.shape != expected:
