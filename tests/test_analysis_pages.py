@@ -1,8 +1,11 @@
 """The analysis pages under AppTest. What needs a mouse is in test_analysis_browser.py."""
 
+import ast
 import json
 import re
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -98,8 +101,12 @@ def test_every_chart_meets_the_vega_lite_schema(all_kinds, few_trials):
             altair.LayerChart.validate(json.loads(spec))
 
 
-def test_no_page_waits_for_altair():
-    assert not [f for f in ROOT.glob("mnist_express/**/*.py") if b"import altair" in f.read_bytes()]
+def test_no_answer_waits_for_altair():
+    views = (ROOT / f"mnist_express/ui/views/{page}.py" for page in [*ANALYSES, "robustness"])
+    statements = [own for view in views for own in ast.parse(view.read_bytes()).body]
+    imports = [ast.unparse(own) for own in statements if isinstance(own, ast.ImportFrom)]
+    check = "\n".join([*imports, "import sys; sys.exit('altair' in sys.modules)"])
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_labels_are_escaped_in_the_matrix(all_kinds):

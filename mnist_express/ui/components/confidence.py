@@ -14,10 +14,11 @@ from mnist_express.analysis.confidence import (
 )
 from mnist_express.analysis.confusions import cell_samples
 from mnist_express.analysis.report import counted
-from mnist_express.export import charts, markup
+from mnist_express.export import markup
 from mnist_express.export.formatting import cell_text, percent
 from mnist_express.export.glossary import THRESHOLD_NOTE
 from mnist_express.run import Run
+from mnist_express.ui.components import charts
 from mnist_express.ui.components.folds import folded
 from mnist_express.ui.components.gallery import gallery
 from mnist_express.ui.components.messages import fragment, lead

@@ -13,9 +13,10 @@ from mnist_express.analysis.scores import (
     threshold_curve,
     weakest,
 )
-from mnist_express.export import charts, markup
+from mnist_express.export import markup
 from mnist_express.export.formatting import cell_text
 from mnist_express.run import Run
+from mnist_express.ui.components import charts
 from mnist_express.ui.components.messages import fragment
 from mnist_express.ui.components.tables import download
 from mnist_express.ui.state.results import analysed

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import streamlit as st
-from scipy.cluster.hierarchy import dendrogram
 
 from mnist_express.about import Hierarchy, Sweep, Validation
-from mnist_express.export import charts, markup
+from mnist_express.export import markup
 from mnist_express.export.formatting import percent
 from mnist_express.run import Run
+from mnist_express.ui.components import charts
 from mnist_express.ui.components.tables import table
 
 
@@ -61,6 +61,8 @@ def _curves(epochs: list[dict[str, float]], best_epoch: int | None) -> None:
 
 
 def _hierarchy(hierarchy: Hierarchy) -> None:
+    from scipy.cluster.hierarchy import dendrogram  # few runs need it
+
     st.subheader("Families of digits", anchor=False)
     families = [" ".join(map(str, family)) for family in hierarchy["families"]]
     st.caption(f"Digits that were confused on validation data join early: {' | '.join(families)}")

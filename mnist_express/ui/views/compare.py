@@ -16,8 +16,9 @@ from mnist_express.analysis.comparison import (
     side_by_side,
 )
 from mnist_express.analysis.label_order import natural_order
-from mnist_express.export import charts, markup
+from mnist_express.export import markup
 from mnist_express.export.formatting import comparison_figures
+from mnist_express.ui.components import charts
 from mnist_express.ui.components.choice import remembered_choice
 from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.gallery import gallery

@@ -16,9 +16,10 @@ from mnist_express.analysis.report import chance_warning, counted, disputed_verd
 from mnist_express.analysis.scores import per_class, summary, weakest
 from mnist_express.analysis.slices import error_by_slice, slice_groups, slice_verdict
 from mnist_express.errors import InputError
-from mnist_express.export import charts, markup
+from mnist_express.export import markup
 from mnist_express.export.formatting import accuracy_figure, percent
 from mnist_express.export.glossary import CONFUSION_COLUMNS, SUSPECTS_NOTE, TERMS
+from mnist_express.ui.components import charts
 from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.gallery import gallery
 from mnist_express.ui.components.matrix import chosen_cell, show_matrix

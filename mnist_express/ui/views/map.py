@@ -17,11 +17,11 @@ from mnist_express.analysis.feature_map import (
 from mnist_express.analysis.neighbors import feature_source
 from mnist_express.analysis.pictures import has_pictures, shown_pictures
 from mnist_express.analysis.report import counted
-from mnist_express.export import charts
 from mnist_express.export.formatting import data_uri, percent
 from mnist_express.progress import Progress
 from mnist_express.reading.model import Model
 from mnist_express.run import Run
+from mnist_express.ui.components import charts
 from mnist_express.ui.components.folds import folded
 from mnist_express.ui.components.gallery import GALLERY_PAGE, gallery
 from mnist_express.ui.components.messages import fragment, lead, plain, show_input_errors

@@ -6,9 +6,10 @@ import streamlit as st
 from mnist_express.analysis.advice import advice, robustness_verdict
 from mnist_express.analysis.robustness import TRIALS, distorted, moderate_errors
 from mnist_express.analysis.styles import EXPRESS_NOTE, error_by_style
-from mnist_express.export import charts, markup
+from mnist_express.export import markup
 from mnist_express.export.glossary import TERMS, WAYS
 from mnist_express.reading.finder.search import single_digit_or_blank
+from mnist_express.ui.components import charts
 from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.messages import fragment, lead, show_input_errors
 from mnist_express.ui.components.run_page import run_page, source_and_report

@@ -9,9 +9,10 @@ from mnist_express.analysis.label_order import natural_order
 from mnist_express.analysis.presence import digit_presence
 from mnist_express.analysis.report import chance_warning, findings
 from mnist_express.analysis.scores import averages, per_class, summary
-from mnist_express.export import charts, markup
+from mnist_express.export import markup
 from mnist_express.export.formatting import accuracy_figure, percent
 from mnist_express.export.glossary import TERMS
+from mnist_express.ui.components import charts
 from mnist_express.ui.components.confidence import show_confidence, show_distances
 from mnist_express.ui.components.curves import show_curves
 from mnist_express.ui.components.folds import folded, tabs
