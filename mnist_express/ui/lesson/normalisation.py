@@ -4,23 +4,25 @@ from typing import cast
 
 import streamlit as st
 
-from mnist_express.artifacts import Artifacts
 from mnist_express.experiments.normalisation import normalisation_sentence, trials
 from mnist_express.export import markup
 from mnist_express.reading.model import Model
 from mnist_express.ui.components.canvas import canvas, install_canvas_script
 from mnist_express.ui.components.messages import fragment, lead
 from mnist_express.ui.state.models import get_model
+from mnist_express.ui.state.runs import get_run
 
 NAME, QUESTION = "Handwriting", "Is MNIST your handwriting?"
 MODELS = ("textbook", "express")
 
 
 def show() -> None:
+    # Any progress bar goes here, above the canvas. Runs come first: they train with memory freed.
+    accuracies = {name: 1 - get_run(name).wrong.mean() for name in MODELS}
     for name in MODELS:
-        get_model(name)  # any progress bar goes here, above the canvas
+        get_model(name)
     install_canvas_script()
-    _drawing_and_answers({name: Artifacts().report(name)["accuracy_global"] for name in MODELS})
+    _drawing_and_answers(accuracies)
     st.caption(
         "Normalising crops the digit, gives it MNIST's size and pen, and centres it. textbook "
         "compares pixels, and knows only MNIST; express compares the directions of strokes, and "
