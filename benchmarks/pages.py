@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -180,9 +181,16 @@ def many_drawings(page, url, memory):
     report("Memory over 1,000 drawings", measured, "no growth", sizes[1] < 1.03 * sizes[0])
 
 
+def unshared_memory(process):
+    """In MB, without the libraries that it shares with the server."""
+    info = process.memory_info()
+    return (info.rss - getattr(info, "shared", 0)) / 1e6
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, served(Path(folder)) as (url, server):
-        process, sizes, done = psutil.Process(server.pid), [], threading.Event()
+        process, done = psutil.Process(server.pid), threading.Event()
+        sizes, totals = [], []
 
         def memory():
             return process.memory_info().rss / 1e6
@@ -190,20 +198,24 @@ def main():
         def watch():
             while not done.wait(0.02):
                 sizes.append(memory())
+                with suppress(psutil.Error):  # a child may end meanwhile
+                    totals.append(sizes[-1] + sum(map(unshared_memory, process.children())))
 
         threading.Thread(target=watch, daemon=True).start()
         with chromium() as browser:
             start = time.perf_counter()
             page = visit(browser.new_page(), url)
             report_at_most(
-                "First visit, with training, seconds", time.perf_counter() - start, 60, ".0f"
+                "First visit, with training, seconds", time.perf_counter() - start, 30, ".0f"
             )
             report_at_most("  peak memory, MB", max(sizes), 690, ".0f")
+            report_at_most("  with the process that trains, MB", max(totals), 690, ".0f")
             sizes.clear()
             a4_table(page, url, Path(folder))
             report_at_most("  peak memory, MB", max(sizes), 690, ".0f")
             waiting_times(page, url)
             report_at_most("Peak memory through every page, MB", max(sizes), 690, ".0f")
+            report("  with the processes that train, MB", f"{max(totals):.0f}")
             if "--quick" not in sys.argv:
                 twenty_tabs(browser, url)
                 many_drawings(page, url, memory)

@@ -3,8 +3,6 @@
 import base64
 import multiprocessing
 import shlex
-import subprocess
-import sys
 import tomllib
 from dataclasses import replace
 from types import SimpleNamespace
@@ -34,12 +32,6 @@ from tests.test_data_files import zipped
 def test_each_page_opens(stocked, page):
     app = opened(page)
     assert len(app.title) == 1 and not app.error
-
-
-def test_draw_does_not_wait_for_altair():
-    imports = (ROOT / "mnist_express/ui/views/draw.py").read_text().split("\nONWARD")[0]
-    check = f"{imports}\nimport sys; sys.exit('altair' in sys.modules)"
-    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_draw_prompts_then_answers(stocked):

@@ -1,5 +1,6 @@
 """Draw a digit or a number, and see what the model makes of it."""
 
+import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
@@ -86,6 +87,12 @@ def drawing_and_answer(names: list[str]) -> None:
             )
 
 
+@st.cache_resource(show_spinner=False)
+def warm_up(name: str) -> None:
+    """Read one stroke, since a first reading loads the finder and takes several times as long."""
+    get_model(name).read(np.pad(np.full((120, 14), 255, np.uint8), 60))
+
+
 def show_onward() -> None:
     for column, (page, (icon, purpose, how)) in zip(st.columns(3), ONWARD.items(), strict=True):
         with column.container(key=f"onward_{page}", gap=None):
@@ -105,3 +112,4 @@ with stage:
     install_canvas_script()
     drawing_and_answer(names)
 show_onward()
+warm_up(names[0])
