@@ -3,6 +3,8 @@
 import base64
 import multiprocessing
 import shlex
+import subprocess
+import sys
 import tomllib
 from dataclasses import replace
 from types import SimpleNamespace
@@ -32,6 +34,27 @@ from tests.test_data_files import zipped
 def test_each_page_opens(stocked, page):
     app = opened(page)
     assert len(app.title) == 1 and not app.error
+
+
+def test_the_first_start_trains_before_it_imports_what_pages_need():
+    check = """
+import sys
+from streamlit.testing.v1 import AppTest
+from mnist_express import InputError
+from mnist_express.ui import building
+def refuse(work, progress):
+    raise InputError(f"Imported: {'sklearn' in sys.modules}")
+building.in_subprocess = refuse
+print(AppTest.from_file(sys.argv[1], default_timeout=120).run().error[0].value)
+"""
+    said = subprocess.check_output([sys.executable, "-c", check, ROOT / "app.py"], text=True)
+    assert said == "Imported\\: False\n"
+
+
+def test_a_missing_model_is_rebuilt_in_a_subprocess(stocked, monkeypatch):
+    stocked.path("plain", "model").unlink()
+    monkeypatch.setattr("mnist_express.train.train", None)  # in this process alone
+    assert get_model("plain").read(drawn("4")).text == "4"
 
 
 def test_draw_prompts_then_answers(stocked):

@@ -8,6 +8,7 @@ import streamlit as st
 from mnist_express.ui.memory import return_freed_memory
 
 NAME = "MNIST Express"
+PURPOSE = "reads handwritten digits, and shows where a classifier fails"
 HERE = Path(__file__).parent
 ICON = HERE / "icon.png"
 STYLES = HERE / "style.css", HERE.parent / "export/templates/parts.css", HERE / "reading.css"
@@ -43,7 +44,11 @@ def show() -> None:
     page = st.navigation(list(pages.values()), position="hidden")
     st.set_page_config(page_title=f"{page.title} · {NAME}")
     _show_bar([pages[name] for name in PAGES], page.title)
-    # Imported once the bar is on screen, since it is slow.
+    # Imported once the bar is on screen, since they are slow.
+    from mnist_express.ui.components.first_start import train_first_model
+
+    if page.title == PAGES["draw"]:
+        train_first_model()
     from mnist_express.ui.components.job_status import show_job_status
     from mnist_express.ui.components.messages import plain, show_input_errors
 

@@ -17,7 +17,6 @@ from mnist_express.progress import Progress
 from mnist_express.publish import publish
 from mnist_express.recipe import BUILT_IN_DATA, Recipe, as_options, run_name
 from mnist_express.run import Run
-from mnist_express.runs.catalog import load_model
 from mnist_express.sweep import Grid, grid_folds, grid_points, sweep
 from mnist_express.train import train
 from mnist_express.validation import validate, validation_folds
@@ -88,11 +87,6 @@ class Plan:
             if same and name != run.name:
                 return name
         return self.preset if self.preset != run.name and run.kind != "validate" else None
-
-
-def build_model(name: str, store: Artifacts, progress: Progress) -> None:
-    """Train a preset, or rebuild a stored run's model."""
-    load_model(name, store, taught=False, progress=progress)
 
 
 @lru_cache(maxsize=4)

@@ -32,9 +32,10 @@ def open_result(training: Training) -> None:
     """Go to the comparison with the run before, or else to the run's scores."""
     run, before, st.session_state.notice = training.job.future.result()
     dismiss(training)
+    query = {"run": run} if training.plan.verb == "train" else {"run": run, "tab": "Training"}
     if before:
-        st.switch_page(page_file("compare"), query_params={"run": run, "before": before})
-    st.switch_page(page_file("scores"), query_params={"run": run})
+        st.switch_page(page_file("compare"), query_params=query | {"before": before})
+    st.switch_page(page_file("scores"), query_params=query)
 
 
 @st.fragment(run_every=1)

@@ -1,7 +1,6 @@
 """The models that a tab may use. They are loaded once, and shared by all tabs."""
 
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from mnist_express.artifacts import Artifacts
@@ -11,9 +10,9 @@ from mnist_express.progress import Progress
 from mnist_express.reading.reader import Reader
 from mnist_express.run import KINDS_WITH_A_MODEL, Run
 from mnist_express.runs.catalog import load_model, stored_model
+from mnist_express.ui.building import build
 from mnist_express.ui.state.access import check_visible, visible_reports
 from mnist_express.ui.state.jobs import run_once
-from mnist_express.ui.worker import in_subprocess
 
 _models: dict[Path, tuple[int, Reader]] = {}  # by report file, with that file's time
 
@@ -46,13 +45,6 @@ def get_model(name: str = "express") -> Reader:
     loaded = run_once(report, title, load)
     check_visible(name)  # it may have been replaced meanwhile
     return loaded
-
-
-def build(name: str, store: Artifacts, progress: Progress) -> None:
-    """Train a preset, or rebuild a stored run's model, in a subprocess."""
-    from mnist_express.ui.plans import build_model  # reading needs none of what training imports
-
-    in_subprocess(partial(build_model, name, store), progress)
 
 
 def model_names(for_pictures: bool) -> list[str]:

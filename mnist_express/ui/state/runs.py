@@ -12,10 +12,11 @@ from mnist_express.artifacts.naming import free_name, same_work, shortened
 from mnist_express.publish import publish
 from mnist_express.recipe import PRESETS
 from mnist_express.run import Label, Run
+from mnist_express.ui.building import build
 from mnist_express.ui.memory import trim_heap
 from mnist_express.ui.state.access import check_visible, is_owner, visible_reports
 from mnist_express.ui.state.jobs import run_once
-from mnist_express.ui.state.models import build, unload_models
+from mnist_express.ui.state.models import unload_models
 
 VISITOR_RUNS = 4  # kept in a tab; the oldest makes room
 

@@ -11,7 +11,7 @@ from mnist_express.reading.result import BLANK, Reading
 from mnist_express.ui.components import answer
 from mnist_express.ui.components.canvas import canvas, install_canvas_script
 from mnist_express.ui.components.messages import fragment, show_input_errors
-from mnist_express.ui.navigation import page_file
+from mnist_express.ui.navigation import NAME, PURPOSE, page_file
 from mnist_express.ui.state.models import get_model, model_names
 from mnist_express.ui.state.samples import taught_model
 
@@ -30,8 +30,9 @@ ONWARD = {
 def choose_models() -> list[str]:
     """The model, and perhaps a second that reads the same drawing."""
     name = answer.choose_model()
-    others = [other for other in model_names(for_pictures=True) if other != name]
-    second = others and st.selectbox(
+    if not (others := [other for other in model_names(for_pictures=True) if other != name]):
+        return [name]
+    second = st.selectbox(
         "Beside it",
         others,
         index=None,
@@ -102,7 +103,7 @@ def show_onward() -> None:
 
 with st.container(key="welcome", gap=None):
     st.title("Draw a digit, or a whole number", anchor=False)
-    st.markdown("MNIST Express reads handwritten digits, and shows where a classifier fails.")
+    st.markdown(f"{NAME} {PURPOSE}.")
 stage = st.container()
 with st.container(key="models", horizontal=True, width=520):
     names = choose_models()

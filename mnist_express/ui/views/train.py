@@ -85,8 +85,8 @@ def start(plan: Plan) -> None:
 
 
 training = latest_training()
-if training and training is state.get("started") and training.succeeded:
-    open_result(training)
+if training and training.succeeded and training is state.get("started"):
+    open_result(state.started)
 
 st.title("Train a model", anchor=False)
 left, right = st.columns([2, 3], gap="large")
