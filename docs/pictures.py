@@ -32,7 +32,7 @@ def contact_sheet():
 
 def screenshots():
     with served(Artifacts().root) as (url, _), chromium() as browser:
-        page = visit(browser.new_page(viewport={"width": 1200, "height": 800}), url)
+        page = visit(browser.new_page(viewport={"width": 1200, "height": 860}), url)
         draw(page, "47")
         expect_answer(page, "47")
         settle(page)
