@@ -1,5 +1,6 @@
 """Draw, Read and Train under AppTest. What needs a mouse is in test_browser.py."""
 
+import ast
 import base64
 import multiprocessing
 import shlex
@@ -34,6 +35,13 @@ from tests.test_data_files import zipped
 def test_each_page_opens(stocked, page):
     app = opened(page)
     assert len(app.title) == 1 and not app.error
+
+
+def test_draw_does_not_wait_for_altair():
+    script = ast.parse((ROOT / "mnist_express/ui/views/draw.py").read_text("utf-8"))
+    imports = [ast.unparse(line) for line in script.body if isinstance(line, ast.ImportFrom)]
+    check = "\n".join([*imports, "import sys; sys.exit('altair' in sys.modules)"])
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_the_first_start_trains_before_it_imports_what_pages_need():

@@ -68,7 +68,9 @@ def _control(preset: str, name: str, label: str) -> Any:
         )
         return parse(name, typed or value)
     if isinstance(value, tuple):
-        chosen = st.pills(label, allowed, selection_mode="multi", default=list(value), **shared)
+        chosen = st.pills(
+            label, allowed, selection_mode="multi", default=list(value), wrap=True, **shared
+        )
         return tuple(item for item in allowed if item in chosen)
     if not isinstance(allowed, range):
         return st.selectbox(label, allowed, allowed.index(value), width=160, **shared)

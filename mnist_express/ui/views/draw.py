@@ -55,13 +55,13 @@ def show_answer(reading: Reading, model: Reader) -> None:
 
 def show_side_by_side(readings: list[Reading], models: list[Reader]) -> None:
     """Both answers, explaining the character that is chosen in the first model's reading."""
+    answer.choose_character(readings[0])
     chosen = answer.chosen_index(readings[0])
     for column, reading, model in zip(st.columns(2), readings, models, strict=True):
         explanations = [answer.explanation(own, model) for own in reading.digits[chosen:][:1]]
         column.html(
             markup.block(model.name, Markup().join([answer.headline(reading, ""), *explanations]))
         )
-    answer.choose_character(readings[0])
 
 
 @fragment
