@@ -13,7 +13,9 @@ from sklearn.decomposition import PCA
 from sklearn.model_selection import StratifiedKFold, cross_validate, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 
-from mnist_express.experiments import components, imbalance, normalisation, overfitting, votes
+from mnist_express import load_run
+from mnist_express.experiments import imbalance, normalisation, overfitting, votes
+from mnist_express.experiments.pca import rebuilt
 from mnist_express.experiments.small_digits import dataset
 from tests import driver
 from tests.pages import opened, press, text_of
@@ -77,7 +79,7 @@ def test_step_3_keeps_what_scikit_learns_pca_keeps(stocked, small, count):
     knn = KNeighborsClassifier(3)
     before = knn.fit(X, y).predict(X_test) != y_test
     after = knn.fit(pca.transform(X), y).predict(pca.transform(X_test)) != y_test
-    ours = components.rebuilt(dataset().X_test, count).reshape(-1, 28, 28)[:, 2:-2:3, 2:-2:3]
+    ours = rebuilt(dataset().X_test, count).reshape(-1, 28, 28)[:, 2:-2:3, 2:-2:3]
     theirs = (15 * pca.inverse_transform(pca.transform(X_test))).clip(0, 255)
     np.testing.assert_allclose(ours.reshape(-1, 64), theirs, atol=1)
     said = sentence(opened("lesson", step="3").slider(key="lesson_pca").set_value(count).run())
@@ -135,6 +137,20 @@ def test_a_shrunken_drawing_keeps_its_place_and_all_its_ink(left, right, columns
     ImageDraw.Draw(drawing).rectangle((left, 100, right, 139), "black")
     inked = np.flatnonzero(normalisation.shrunk(drawing).reshape(28, 28).any(axis=0))
     assert (inked.min(), inked.max()) == columns
+
+
+def test_step_6_leaves_an_mnist_digit_as_it_is(folder, monkeypatch, digits):
+    monkeypatch.setenv("MNIST_EXPRESS_ARTIFACTS", str(folder))
+    accuracy = np.mean((run := load_run("textbook")).y_pred == run.y_true)
+    app = opened("lesson", step="6")
+    assert sentence(app) == "Draw one digit."
+    app.session_state.drawing.example = 0
+    text, (X, y) = text_of(app.run()), digits
+    assert sentence(app).endswith("textbook reads 7 either way; express reads 7 either way.")
+    assert f"labelled {y[0]}" in text
+    assert f"{accuracy:.1%} on MNIST" in text
+    shrunk = normalisation.shrunk(app.session_state.drawing.picture())
+    assert np.corrcoef(shrunk, X[0])[0, 1] > 0.99
 
 
 def test_step_6_reads_a_drawing_with_both_models(page, url):

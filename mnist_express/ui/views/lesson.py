@@ -6,15 +6,15 @@ import streamlit as st
 
 from mnist_express.ui.lesson import (
     accuracy,
-    components,
     imbalance,
     normalisation,
     overfitting,
+    pca,
     votes,
 )
 from mnist_express.ui.lesson.steps import choose_step, previous_and_next
 
-STEPS = [accuracy, votes, components, imbalance, overfitting, normalisation]
+STEPS = [accuracy, votes, pca, imbalance, overfitting, normalisation]
 
 st.html(Path(__file__).parents[1] / "lesson" / "lesson.css")
 names = [step.NAME for step in STEPS]

@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from mnist_express.analysis.report import counted
-from mnist_express.experiments import components
+from mnist_express.experiments import pca
 from mnist_express.experiments.small_digits import PRESET
 from mnist_express.export import lesson_charts, markup
 from mnist_express.ui.components.messages import lead
@@ -21,17 +21,17 @@ def show() -> None:
     count = st.slider(
         "Components",
         1,
-        components.MOST_COMPONENTS,
+        pca.MOST_COMPONENTS,
         FIRST_COUNT,
         key="lesson_pca",
         persist_state="session",
     )
-    lead(components.components_sentence(before, count))
+    lead(pca.components_sentence(before, count))
     left, right = st.columns(2, gap="medium")
 
     one_of_each = before.pictures_of(np.unique(before.y_true, return_index=True)[1])
-    both = [*one_of_each, *components.rebuilt(one_of_each, count)]
-    patterns = components.component_pictures()
+    both = [*one_of_each, *pca.rebuilt(one_of_each, count)]
+    patterns = pca.component_pictures()
     left.html(
         markup.block(
             f"Test digits, and the same rebuilt from {counted(count, 'component')}",
@@ -42,13 +42,13 @@ def show() -> None:
         )
     )
 
-    after = components.run_with(count)
+    after = pca.run_with(count)
     moved = [
         markup.block(f"{HEADINGS[kind]}: {len(rows)}", parts.answers(after, rows, SHOWN))
-        for kind, rows in components.moved_errors(before, after).items()
+        for kind, rows in pca.moved_errors(before, after).items()
     ]
     right.html(markup.row(*moved))
-    right.vega_lite_chart(lesson_charts.by_components(components.by_components(), count))
+    right.vega_lite_chart(lesson_charts.by_components(pca.by_components(), count))
     st.caption(
         "Variance is how much the training digits differ; PCA finds the patterns that hold most of "
         "it, without seeing a label. "
