@@ -288,6 +288,14 @@ def test_upside_down_digits_are_out_of_distribution(model, express_run):
         )
 
 
+def test_the_map_names_the_labels_that_mix():
+    places = np.array([[0], [1], [50], [51], [60], [62], [90], [93]])
+    run = run_of([0, 0, 4, 9, 4, 4, 9, 9], [0] * 8, embeddings=places)
+    assert "4 and 9 are the most alike by their embeddings: 2 of 6 have" in maps.map_verdict(run)
+    points = maps.feature_map(run)
+    assert maps.points_around(points, 4, 3)["sample"].tolist() == [4, 5, 3]
+
+
 def test_the_map_places_a_digit_among_its_kind(model, express_run):
     points = maps.feature_map(express_run, model)
     ((x, y),) = maps.place_on_map(points, express_run, model, express_run.pictures[[2]]).values

@@ -1,13 +1,15 @@
 """What does the model see? Its feature space, flattened to two dimensions."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
+from sklearn.neighbors import NearestNeighbors
 
 from mnist_express.analysis.confusions import samples
-from mnist_express.analysis.neighbors import sample_features
+from mnist_express.analysis.neighbors import feature_source, sample_features
 from mnist_express.analysis.protocols import FeatureExtractor, HasPipeline
 from mnist_express.run import Run
 
@@ -30,7 +32,7 @@ def feature_map(
         The projection to two dimensions.
     """
     rows = run.sample(MAP_SAMPLES)
-    features = model.features(run.pictures_of(rows)) if model else sample_features(run, rows)
+    features = _features(run, rows, model)
     if method not in ("pca", "tsne"):
         raise ValueError(f'method must be "pca" or "tsne", got {method!r}.')
     if min(features.shape) < 2 or not np.ptp(features, axis=0).any():
@@ -43,6 +45,31 @@ def feature_map(
         perplexity = min(30, (len(rows) - 1) / 3)
         places = TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(features)
     return samples(run, rows).assign(wrong=run.wrong[rows], x=places[:, 0], y=places[:, 1])
+
+
+def map_verdict(run: Run, model: FeatureExtractor | None = None) -> str:
+    """Which two labels are most often nearest neighbours, before the map flattens the features.
+
+    Parameters
+    ----------
+    run, model
+        As in `feature_map`.
+    """
+    rows = run.sample(MAP_SAMPLES)
+    true, alike = run.y_true[rows], "to the model" if model else f"by their {feature_source(run)}"
+    if len(set(true)) < 2:
+        return f"Samples that lie close together are alike {alike}."
+    search = NearestNeighbors(n_neighbors=1).fit(_features(run, rows, model))
+    nearest = true[search.kneighbors(return_distance=False)[:, 0]]
+    mixed = Counter((min(a, b), max(a, b)) for a, b in zip(true, nearest, strict=True) if a != b)
+    if not mixed:
+        return f"The labels lie apart {alike}: each sample's nearest neighbour has its label."
+    ((pair, count),) = mixed.most_common(1)
+    first, second = run.named(np.array(pair))
+    return (
+        f"{first} and {second} are the most alike {alike}: {count:,} of {np.isin(true, pair).sum():,} "
+        "have the other as their nearest neighbour."
+    )
 
 
 def points_in(points: pd.DataFrame, x: Sequence[float], y: Sequence[float]) -> pd.DataFrame:
@@ -95,3 +122,7 @@ def explained_variance(model: HasPipeline) -> pd.DataFrame:
     return pd.DataFrame(
         {"component": np.arange(1, len(share) + 1), "share": share, "cumulative": share.cumsum()}
     )
+
+
+def _features(run: Run, rows: np.ndarray, model: FeatureExtractor | None) -> np.ndarray:
+    return model.features(run.pictures_of(rows)) if model else sample_features(run, rows)

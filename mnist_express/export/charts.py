@@ -204,6 +204,7 @@ def error_by_strength(results: pd.DataFrame, unit: str) -> Spec:
     lines = (
         chart("results").mark_line(point=True).encode(x=x, y=y, color=series("way", *WAYS.values()))
     )
+    results = results.assign(way=results.normalised.map(WAYS))
     return spec(lines, height=320, results=results[["strength", "error_rate", "way"]])
 
 

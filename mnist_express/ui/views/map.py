@@ -10,11 +10,11 @@ import streamlit as st
 from mnist_express.analysis.feature_map import (
     explained_variance,
     feature_map,
+    map_verdict,
     place_on_map,
     points_around,
     points_in,
 )
-from mnist_express.analysis.neighbors import feature_source
 from mnist_express.analysis.pictures import has_pictures, shown_pictures
 from mnist_express.analysis.report import counted
 from mnist_express.export.formatting import data_uri, percent
@@ -49,10 +49,9 @@ def map_of(run: Run, model: Model | None, method: str) -> pd.DataFrame:
 
 def show_map(run: Run, model: Model | None) -> None:
     points, drawn = map_of(run, model, "PCA"), st.session_state.get("last_drawn") if model else None
-    alike = "to the model" if model else f"by their {feature_source(run)}"
     some = ", drawn at random" * (len(points) < len(run))
     lead(
-        f"Samples that lie close together are alike {alike}.",
+        analysed(map_verdict, run, model),
         f"Shown: {counted(len(points), 'sample')}{some}, "
         f"with {counted(points.wrong.sum(), 'error')} ringed.",
         "The yellow diamond is your last drawing." * (drawn is not None),

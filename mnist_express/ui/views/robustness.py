@@ -58,10 +58,16 @@ def by_strength() -> None:
         seen = markup.tiles(markup.tile(single_digit_or_blank(own)) for own in examples)
         right.html(markup.row(markup.block("Distorted", given), markup.block("Normalised", seen)))
     with left:
-        results = all_strengths(run, name).assign(way=lambda d: d.normalised.map(WAYS))
-        st.vega_lite_chart(charts.error_by_strength(results, unit))
-    rows, columns = results.sort_values("way", kind="stable"), ["strength", "error_rate"]
-    folded("The figures and confusions", table, rows, name, ["way", *columns, "confusions"])
+        st.vega_lite_chart(charts.error_by_strength(all_strengths(run, name), unit))
+    folded("Its figures and confusions", figures, [name], name)
+    folded("All distortions, which take longer to measure", figures, list(TRIALS), "distortions")
+
+
+def figures(distortions: list[str], name: str) -> None:
+    results = pd.concat([all_strengths(run, own) for own in distortions])
+    results = results.assign(way=results.normalised.map(WAYS))
+    columns = ["distortion", "strength", "way", "error_rate", "confusions"]
+    table(results, name, columns)
 
 
 @fragment
