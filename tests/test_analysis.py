@@ -201,7 +201,8 @@ def test_the_zoom_of_a_curve_holds_its_bend():
     true, score = np.arange(200) % 2, np.arange(200) % 2 * 0.8 + 0.1
     score[:4] = 1 - score[:4]  # the bend is at 2% of false positives and 98% recall
     run = Run("run", "import", [0, 1], true, true, np.c_[1 - score, score])
-    assert scores.corner_size(scores.threshold_curve(run, 1)) == 0.1
+    curve, strict = scores.threshold_curve(run, 1), scores.at_thresholds(run, 1, [0.95])
+    assert scores.corner_size(curve) == 0.1 and scores.corner_size(curve, chosen=strict) == 1
 
 
 def test_a_confusion_recurs_only_beyond_chance():

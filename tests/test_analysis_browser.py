@@ -94,13 +94,30 @@ def test_4_what_does_the_model_see(page, url, folder):
         page, [(box["x"] + s * box["width"], box["y"] + s * box["height"]) for s in (0.2, 0.8)]
     )
     expect(page.get_by_text("In the area")).to_be_visible()
+    toolbar = page.get_by_test_id("stElementToolbar").bounding_box()
+    text = page.locator(".st-key-source").bounding_box()
+    assert text["y"] + text["height"] <= toolbar["y"] <= box["y"] - toolbar["height"] + 2
     expect(page.locator("button.mx-tile")).to_have_count(24)
 
 
-def test_the_map_is_selected_by_touch(browser, url):
-    phone = browser.new_page(viewport={"width": 390, "height": 900}, has_touch=True, is_mobile=True)
+@pytest.fixture
+def phone(browser):
+    phone = browser.new_page(viewport={"width": 375, "height": 553}, has_touch=True, is_mobile=True)
+    yield phone
+    phone.close()
+
+
+def test_a_phone_shows_the_answer_first_and_then_a_tapped_cell(phone, url):
+    expect(visit(phone, f"{url}/errors?run=plain").locator(".mx-lead")).to_be_in_viewport(ratio=1)
+    phone.get_by_label("true 5, predicted 6").tap()
+    expect(phone.locator("button.mx-tile")).to_have_text([re.compile("5 → 6")])
+    expect(phone.locator("button.mx-tile")).to_be_in_viewport(ratio=1)
+
+
+def test_the_map_is_selected_by_touch(phone, url):
     chart = visit(phone, f"{url}/map?run=pca").get_by_test_id("stVegaLiteChart")
     expect(chart).to_contain_text("Widest direction")
+    chart.evaluate("chart => chart.scrollIntoView(false)")
     box, screen = chart.bounding_box(), phone.context.new_cdp_session(phone)
 
     def touch(*places):
@@ -118,7 +135,6 @@ def test_the_map_is_selected_by_touch(browser, url):
     settle(phone)
     touch((0.6, 0.3))
     expect(phone.get_by_text("Around the spot: 24 samples")).to_be_attached()
-    phone.close()
 
 
 def test_5_what_breaks_it(page, url):

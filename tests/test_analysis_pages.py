@@ -153,10 +153,10 @@ def test_robustness_measures_only_what_is_shown_and_the_report_has_it(stocked, f
     assert "What breaks it?" not in file.read_text("utf-8")
     with patch("mnist_express.analysis.robustness.single_digit_or_blank") as normalise:
         normalise.return_value = np.zeros(784, np.uint8)
-        assert "That alone hurts this model" in text_of(opened("robustness", run="pca"))
+        assert "of the undistorted are wrong" in text_of(opened("robustness", run="pca"))
     assert normalise.call_count == 4 * 8  # undistorted, and one strength of seven distortions
     cli("report", "pca", "-o", file)
-    assert "That alone hurts this model" in file.read_text("utf-8")
+    assert "of the undistorted are wrong" in file.read_text("utf-8")
 
 
 def test_an_estimators_robustness_is_saved_and_shown(store, digits, owner, few_trials):
@@ -188,6 +188,16 @@ def test_compare_picks_a_run_on_the_same_samples_and_opens_on_pictures(stocked, 
     assert app.selectbox[1].value == "pca" and "pca" in app.query_params["before"]
     assert '<button class="mx-tile' in text_of(opened("compare", run="worse", before="plain"))
     assert "No other run has the samples of express" in text_of(opened("compare", run="express"))
+
+
+def test_a_visitor_cannot_compare_with_a_private_run(stocked):
+    secret = replace(stocked.load("plain"), name="secret", kind="import")
+    share(stocked, publish(secret, stocked).name, shared=False)
+    app = opened("compare", run="plain", before="secret")
+    assert "There is no run secret" in app.warning[0].value
+    assert app.selectbox[1].options == ["pca", "express"] and "secret" not in text_of(app)
+    assert "not paired" in text_of(app.selectbox[1].select("express").run())
+    assert "cannot tell plain from pca" in text_of(press(app, "pca against plain"))
 
 
 def test_a_list_of_samples_has_pages(all_kinds):

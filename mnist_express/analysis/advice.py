@@ -34,13 +34,16 @@ def robustness_verdict(robustness: pd.DataFrame) -> list[str]:
     table = moderate_errors(robustness)
     raw, normalised = table[~table.normalised], table[table.normalised]
     sentences = [_worst(raw).capitalize()]
-    if len(normalised):
-        hurts = normalised.error_rate.iloc[0] > raw.error_rate.iloc[0] + HARM
+    if normalised.empty:
+        return sentences
+    way = "If each picture is first cropped, scaled and centred, as on Draw and Read"
+    if (undistorted := normalised.error_rate.iloc[0]) > raw.error_rate.iloc[0] + HARM:
         sentences.append(
-            "If each picture is first cropped, scaled and centred, as on Draw and Read, "
-            + _worst(normalised)
-            + " That alone hurts this model: its data is laid out otherwise." * bool(hurts)
+            f"{way}, even {undistorted:.1%} of the undistorted are wrong: this model's data is "
+            "laid out otherwise."
         )
+    else:
+        sentences.append(f"{way}, {_worst(normalised)}")
     return sentences
 
 

@@ -64,11 +64,12 @@ def map_verdict(run: Run, model: FeatureExtractor | None = None) -> str:
     mixed = Counter((min(a, b), max(a, b)) for a, b in zip(true, nearest, strict=True) if a != b)
     if not mixed:
         return f"The labels lie apart {alike}: each sample's nearest neighbour has its label."
-    ((pair, count),) = mixed.most_common(1)
+    (pair, count), *runner_up = mixed.most_common(2)
     first, second = run.named(np.array(pair))
+    among = "among " * any(other == count for _, other in runner_up)
     return (
-        f"{first} and {second} are the most alike {alike}: {count:,} of {np.isin(true, pair).sum():,} "
-        "have the other as their nearest neighbour."
+        f"{first} and {second} are {among}the most alike {alike}: {count:,} of "
+        f"{np.isin(true, pair).sum():,} have the other as their nearest neighbour."
     )
 
 

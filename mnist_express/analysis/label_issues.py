@@ -19,23 +19,11 @@ def suspect_labels(run: Run, most: int | None = None) -> pd.DataFrame:
     most : int, optional
         The largest number of rows to return.
     """
-    rows = np.arange(len(run))
-    others = run.needs_probabilities().copy()
-    of_label = others[rows, run.y_true]
-    others[rows, run.y_true] = -1
-    suggested = others.argmax(axis=1)
-    suspicion = (1 + np.maximum(others[rows, suggested], 0) - of_label.astype(float)) / 2
-    suspicion[run.unread] = 0  # an unread picture is no evidence
-    order = np.argsort(-suspicion, kind="stable")[:most]
-    return samples(run, order).assign(
-        suggested=run.named(suggested[order]),
-        label_probability=of_label[order],
-        suspicion=suspicion[order],
-    )
+    return _ranked(run, np.arange(len(run)), most)
 
 
 def disputed_labels(run: Run, least: float = FIRM) -> pd.DataFrame:
-    """The `suspect_labels` that the model contradicts firmly, unlike the errors that it doubts.
+    """The errors in which the model firmly contradicts the label, as rows of `suspect_labels`.
 
     Parameters
     ----------
@@ -44,5 +32,20 @@ def disputed_labels(run: Run, least: float = FIRM) -> pd.DataFrame:
     least : float, default=0.9
         The lowest suspicion. At 0.9, another label leads the given one by 80 points.
     """
-    suspects = suspect_labels(run)
+    suspects = _ranked(run, np.flatnonzero(run.wrong))
     return suspects[(suspects.suspicion >= least) & (suspects.suspicion > 0.5)]
+
+
+def _ranked(run: Run, rows: np.ndarray, most: int | None = None) -> pd.DataFrame:
+    others, places, true = run.needs_probabilities()[rows], np.arange(len(rows)), run.y_true[rows]
+    of_label = others[places, true]
+    others[places, true] = -1
+    suggested = others.argmax(axis=1)
+    suspicion = (1 + np.maximum(others[places, suggested], 0) - of_label.astype(float)) / 2
+    suspicion[run.unread[rows]] = 0  # an unread picture is no evidence
+    order = np.argsort(-suspicion, kind="stable")[:most]
+    return samples(run, rows[order]).assign(
+        suggested=run.named(suggested[order]),
+        label_probability=of_label[order],
+        suspicion=suspicion[order],
+    )

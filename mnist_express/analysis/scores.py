@@ -134,7 +134,9 @@ def curve_areas(curve: pd.DataFrame) -> tuple[float, float]:
     return float(np.trapezoid(recall, false_rate)), float(np.diff(recall) @ curve.precision.values)
 
 
-def corner_size(curve: pd.DataFrame, other: str = "false_positive_rate") -> float:
+def corner_size(
+    curve: pd.DataFrame, other: str = "false_positive_rate", chosen: pd.DataFrame | None = None
+) -> float:
     """How much of both axes, from their best ends, shows the bend of a curve.
 
     Parameters
@@ -143,10 +145,16 @@ def corner_size(curve: pd.DataFrame, other: str = "false_positive_rate") -> floa
         The result of `threshold_curve`.
     other : {"false_positive_rate", "precision"}
         The rate that recall is plotted against.
+    chosen : DataFrame, optional
+        A row of `at_thresholds`, which is to be in view too.
     """
-    loss = curve[other] if other == "false_positive_rate" else 1 - curve[other]
-    bend = np.maximum(loss, 1 - curve.recall).min()
-    return next((size for size in CORNERS if size >= 4 * bend), 1)
+
+    def distance(points: pd.DataFrame) -> float:
+        loss = points[other] if other == "false_positive_rate" else 1 - points[other]
+        return np.fmax(loss, 1 - points.recall).min()
+
+    needed = max(4 * distance(curve), 0 if chosen is None else distance(chosen))
+    return next((size for size in CORNERS if size > needed), 1)
 
 
 def roc_areas(run: Run) -> pd.DataFrame:

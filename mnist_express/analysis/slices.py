@@ -115,8 +115,10 @@ def slice_verdict(run: Run, slices: pd.DataFrame) -> tuple[str, str]:
         Their `error_by_slice`, with at least one row.
     """
     worst = slices.iloc[0]
+    tied = (slices.error_rate == worst.error_rate).sum() > 1
     return (
-        f"The worst slice is “{worst.trait}: {worst['slice']}”, with {worst.error_rate:.1%} wrong "
+        f"{'One of the worst slices' if tied else 'The worst slice'} is "
+        f"“{worst.trait}: {worst['slice']}”, with {worst.error_rate:.1%} wrong "
         f"against {run.wrong.mean():.1%} overall.",
         "That is more than chance explains." if worst.worse else "That could be chance.",
     )

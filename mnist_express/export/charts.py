@@ -122,7 +122,7 @@ def distance_histogram(distances: pd.DataFrame) -> Spec:
 def feature_map(points: pd.DataFrame, drawn: pd.DataFrame | None, titles: Sequence[str]) -> Spec:
     """Samples with their errors ringed. A drag selects an "area", and a click or tap a "spot"."""
     scale: dict[str, Any] = {"zero": False, "nice": False, "padding": 12}
-    axes = number_x("x", titles[0], "~g", **scale), number_y("y", titles[1], "~g", **scale)
+    axes = number_x("x", titles[0], ",f", **scale), number_y("y", titles[1], ",f", **scale)
     as_text = points.true.str.len().max() <= 3
     has_legend = not as_text and points.true.nunique() <= len(CLASSES)
     legend = alt.Legend(title=None, orient="bottom", columns=3) if has_legend else None

@@ -16,11 +16,6 @@ def remembered_choice(
     A `compact` one has no label above it.
     """
     state, key = st.session_state, f"choose_{parameter}"
-
-    def chosen() -> None:  # one update of the URL, since each adds to the browser's history
-        kept = {k: v for k, v in st.query_params.items() if k not in ("true", "predicted")}
-        st.query_params.from_dict(kept | {parameter: state[key]})
-
     wanted = st.query_params.get(parameter) or state.get(f"last_{parameter}", default)
     if wanted not in options and wanted not in PRESETS:
         st.warning(
@@ -34,6 +29,13 @@ def remembered_choice(
         label,
         list(dict.fromkeys([*options, wanted])),
         key=key,
-        on_change=chosen,
+        on_change=put_in_url,
+        args=(parameter, key),
         label_visibility="collapsed" if compact else "visible",
     )
+
+
+def put_in_url(parameter: str, key: str) -> None:
+    """A widget's value, in place of the chosen cell too: each update adds to the history."""
+    kept = {k: v for k, v in st.query_params.items() if k not in ("true", "predicted")}
+    st.query_params.from_dict(kept | {parameter: st.session_state[key]})

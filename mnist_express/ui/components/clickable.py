@@ -11,12 +11,21 @@ _CLICKS = """
 export default ({ data, parentElement, setTriggerValue }) => {
   const root = parentElement.querySelector(".mx-clickable");
   const focused = root.querySelector(":focus")?.dataset.value;
+  const inPlace = { preventScroll: true };
   if (root.shown !== data) root.innerHTML = root.shown = data;
-  if (focused) root.querySelector(`[data-value="${CSS.escape(focused)}"]`)?.focus();
+  if (focused) root.querySelector(`[data-value="${CSS.escape(focused)}"]`)?.focus(inPlace);
   useArrowKeys(root);
   root.onclick = (event) => {
     const button = event.target.closest("[data-value]");
-    if (button) setTriggerValue("clicked", button.dataset.value);
+    if (!button) return;
+    setTriggerValue("clicked", button.dataset.value);
+    // On a phone, a cell's samples are below the matrix, where a tap would seem to do nothing.
+    const beside = root.closest('[data-testid="stColumn"]')?.nextElementSibling;
+    const top = beside?.getBoundingClientRect().top, wanted = innerHeight - 240;
+    const below = top > Math.max(root.getBoundingClientRect().bottom, wanted);
+    if (below && event.detail && button.closest(".mx-matrix")) {
+      root.closest('[data-testid="stMain"]').scrollBy({ top: top - wanted, behavior: "smooth" });
+    }
   };
 };
 """

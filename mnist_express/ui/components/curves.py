@@ -53,7 +53,7 @@ def show_curves(run: Run) -> None:
     ]
     for column, (name, area, other, (x, y)) in zip(st.columns(2), plots, strict=True):
         column.html(markup.labelled(name, cell_text("roc_area", area)))
-        corner = corner_size(curve, other) if zoomed else 1
+        corner = corner_size(curve, other, point) if zoomed else 1
         column.vega_lite_chart(charts.curve(curve, x, y, point, corner))
     st.html(markup.table(point))
     download(curve, "curve")

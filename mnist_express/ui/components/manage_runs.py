@@ -25,9 +25,9 @@ def changes() -> list[tuple[str, Callable[[], None]]]:
 
 def follow(name: str, new_name: str) -> None:
     """Where the pages show a run that has gone, have them show another."""
+    if state.get("last_run") == name:
+        state.last_run = new_name
     for parameter in ("run", "before"):
-        if state.get(f"last_{parameter}") == name:
-            state[f"last_{parameter}"] = new_name
         if st.query_params.get(parameter) == name:
             st.query_params[parameter] = new_name
 

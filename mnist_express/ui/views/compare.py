@@ -18,8 +18,9 @@ from mnist_express.analysis.comparison import (
 from mnist_express.analysis.label_order import natural_order
 from mnist_express.export import markup
 from mnist_express.export.formatting import comparison_figures
+from mnist_express.recipe import PRESETS
 from mnist_express.ui.components import charts
-from mnist_express.ui.components.choice import remembered_choice
+from mnist_express.ui.components.choice import put_in_url, remembered_choice
 from mnist_express.ui.components.folds import folded, tabs
 from mnist_express.ui.components.gallery import gallery
 from mnist_express.ui.components.matrix import chosen_cell, show_matrix
@@ -53,25 +54,42 @@ def offer_presets() -> None:
             offer(*pair)
 
 
+def choose_baseline(after: str, alike: list[str], names: list[str]) -> str | None:
+    """The run in the URL, or else the newest on the same samples. Either is then in the URL."""
+    wanted, name = st.query_params.get("before", after), next(iter(alike), None)
+    if wanted not in (*names, *PRESETS):
+        st.warning(f"There is no run {plain(wanted[:80])} here.")
+    elif wanted != after:
+        name = wanted
+    if name and name != wanted:
+        st.query_params.update(before=name, run=after)
+    st.session_state.baseline = name
+    options = [own for own in dict.fromkeys([*alike, *names, name]) if own not in (after, None)]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Compared with", width="content")
+        st.selectbox(
+            "Baseline",
+            options,
+            0 if name else None,
+            key="baseline",
+            on_change=put_in_url,
+            args=("before", "baseline"),
+            placeholder="Choose a run",
+            label_visibility="collapsed",
+            width=220,
+        )
+        if alike and name not in alike:
+            offer(alike[0], after, "same_samples")
+    return name
+
+
 with heading("What did my change do?") as names:
-    after_name = remembered_choice("After", names, "run", "express", compact=True)
+    after_name = remembered_choice("Run", names, "run", "express", compact=True)
 after = get_run(after_name)
-alike = runs_like(after)
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.markdown("Compared with", width="content")
-    with st.container(width=220):
-        st.session_state.pop("last_before", None)  # it suited another run
-        options = [*alike, *(name for name in names if name not in alike)]
-        default = next(iter(alike), after_name)
-        before_name = remembered_choice("Before", options, "before", default, compact=True)
-    if before_name != after_name and st.query_params.get("before") != before_name:
-        st.query_params.update(before=before_name, run=after_name)  # the default will change
-    if alike and before_name not in alike:
-        offer(alike[0], after_name, "same_samples")
-if before_name == after_name:
+if not (before_name := choose_baseline(after.name, runs_like(after), names)):
     lead(
-        "Choose two different runs." if alike else f"No other run has the samples of {after_name}.",
-        "Train a variant of it, or see one of these pairs, which are trained if missing.",
+        f"No other run has the samples of {after.name}.",
+        "Make one that has, or see one of these pairs, which are trained if missing.",
     )
     offer_presets()
     st.stop()
