@@ -182,11 +182,12 @@ def test_unpaired_runs_say_so(stocked):
 
 def test_compare_picks_a_run_on_the_same_samples_and_opens_on_pictures(stocked, owner):
     plain = stocked.load("plain")
+    publish(replace(plain, name="copy", kind="import"), stocked)
     publish(replace(plain, name="worse", kind="import", y_pred=plain.y_pred * plain.wrong), stocked)
     publish(predictions("newest", "cat,dog"), stocked)
     app = opened("compare", run="worse")
-    assert app.selectbox[1].value == "pca" and "pca" in app.query_params["before"]
-    assert '<button class="mx-tile' in text_of(opened("compare", run="worse", before="plain"))
+    assert app.selectbox[1].value == "copy" and "copy" in app.query_params["before"]
+    assert '<button class="mx-tile' in text_of(app)
     assert "No other run has the samples of express" in text_of(opened("compare", run="express"))
 
 
