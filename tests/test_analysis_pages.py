@@ -16,6 +16,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from mnist_express import ErrorReport
+from mnist_express.analysis.pictures import unread_samples
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.manage import share
 from mnist_express.export.formatting import percent
@@ -25,7 +26,7 @@ from mnist_express.recipe import PRESETS
 from mnist_express.runs.evaluate import evaluate
 from mnist_express.sweep import sweep
 from mnist_express.train import train
-from tests.drawings import drawn, saved
+from tests.drawings import drawn, saved, table_of
 from tests.pages import ROOT, opened, press, text_of
 from tests.test_names import predictions
 
@@ -239,6 +240,14 @@ def test_an_unread_picture_shows_its_original_and_the_reason(stocked, model, own
     assert "No mark was found for it: the whole was read as “2”." in text
     assert 'class="mx-original" src="data:image/jpeg' in text and "Probabilities" not in text
     assert "<span>7 → ?</span></button>" in text  # with no confidence under it
+
+
+def test_an_unread_character_in_a_table_is_shown_by_its_cell(model):
+    sheet = saved(table_of([["12", "34"], ["56", "78"], ["90", "21"]]))
+    files = {"a.png": lambda: sheet, "a.csv": lambda: b"12,34\n56,785\n90,21\n"}
+    (unread,) = unread_samples(evaluate(files, model, "sheet", "files")).itertuples()
+    assert unread.reason.endswith("read as “78”.")
+    assert "78" in model.read(unread.original).text and "34" not in model.read(unread.original).text
 
 
 def test_a_new_run_appears_without_a_restart(stocked):

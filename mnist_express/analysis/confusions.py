@@ -21,15 +21,12 @@ def matrix_cells(run: Run) -> pd.DataFrame:
     run : Run
         The predictions to analyse.
     """
-    true, predicted = np.indices(run.matrix.shape).reshape(2, -1)
-    return pd.DataFrame(
-        {
-            "true": run.named(true),
-            "predicted": run.named(predicted),
-            "count": run.matrix.ravel(),
-            "of_row": ratio(run.matrix, run.matrix.sum(axis=1, keepdims=True)).ravel(),
-            "of_column": ratio(run.matrix, run.matrix.sum(axis=0, keepdims=True)).ravel(),
-        }
+    labels, counts = [str(label) for label in run.labels], run.matrix
+    cells = pd.MultiIndex.from_product([labels] * 2, names=["true", "predicted"]).to_frame(False)
+    return cells.assign(
+        count=counts.ravel(),
+        of_row=ratio(counts, counts.sum(axis=1, keepdims=True)).ravel(),
+        of_column=ratio(counts, counts.sum(axis=0, keepdims=True)).ravel(),
     )
 
 
