@@ -40,7 +40,7 @@ def screenshots():
         visit(page, f"{url}/read").locator("input[type=file]").set_input_files(HERE / "table.jpg")
         page.locator(".mx-sheet button").nth(6).click()
         settle(page)
-        page.locator(".mx-sheet").scroll_into_view_if_needed()
+        page.locator(".mx-page").evaluate("photo => photo.scrollIntoView({block: 'end'})")
         page.screenshot(path=HERE / "read.png")
         visit(page, f"{url}/errors?run=express&true=9&predicted=4")
         page.screenshot(path=HERE / "errors.png")

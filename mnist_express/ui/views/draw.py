@@ -105,7 +105,7 @@ with st.container(key="welcome", gap=None):
     st.title("Draw a digit, or a whole number", anchor=False)
     st.markdown(f"{NAME} {PURPOSE}.")
 stage = st.container()
-with st.container(key="models", horizontal=True, width=520):
+with st.container(key="models", horizontal=True, width=440):
     names = choose_models()
 with stage:
     for name in names:
