@@ -17,25 +17,12 @@ import psutil
 import pytest
 
 from mnist_express.analysis.presence import digit_presence
+from mnist_express.cli.commands import COMMANDS
 from tests.drawings import drawn, folder_of, saved
 from tests.driver import COMMAND, served
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "app",
-        "train",
-        "predict",
-        "evaluate",
-        "analyze",
-        "validate",
-        "sweep",
-        "runs",
-        "remove",
-        "share",
-    ],
-)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help(cli, command):
     assert "--artifacts" in cli(command, "--help").stdout
 

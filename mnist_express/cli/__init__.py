@@ -2,7 +2,6 @@
 
 import sys
 
-from mnist_express.cli import report  # noqa: F401  (it adds its commands to the app)
 from mnist_express.cli.commands import app
 
 

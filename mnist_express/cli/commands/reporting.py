@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mnist_express.cli.commands import Folder, RunName, _store, app
+from mnist_express.cli.options import Folder, RunName
+from mnist_express.cli.storing import store_for
 from mnist_express.cli.terminal import printable, session
 from mnist_express.errors import as_input_error
 
 LISTED_CHANGES = 5
 
 
-@app.command()
 def report(
     run: RunName,
     output: Annotated[
@@ -30,7 +30,7 @@ def report(
         from mnist_express.runs.catalog import load_run
 
         names = [run] if against is None else [run, against]
-        runs = [load_run(name, _store(artifacts, name), progress=progress) for name in names]
+        runs = [load_run(name, store_for(artifacts, name), progress=progress) for name in names]
         progress("Writing the report", 0.5)
         html, path = html_report(*runs), output or Path(f"{run}.html")
         with as_input_error(f"{path} cannot be written"):
@@ -38,7 +38,6 @@ def report(
     print(printable(f"Wrote {path}."))
 
 
-@app.command()
 def compare(
     before: Annotated[str, Argument(metavar="BEFORE", help="The baseline run.")],
     after: Annotated[str, Argument(metavar="AFTER", help="The run to compare with it.")],
@@ -51,7 +50,8 @@ def compare(
         from mnist_express.runs.catalog import load_run
 
         runs = [
-            load_run(name, _store(artifacts, name), progress=progress) for name in (before, after)
+            load_run(name, store_for(artifacts, name), progress=progress)
+            for name in (before, after)
         ]
     with session(show_progress=False):
         lines = [comparison.comparison_verdict(*runs)]
