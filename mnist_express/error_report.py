@@ -20,7 +20,7 @@ from mnist_express.export import markup
 from mnist_express.export.html_report import html_report
 from mnist_express.progress import part_of
 from mnist_express.publish import publish
-from mnist_express.run import Run
+from mnist_express.run import KINDS_WITH_A_MODEL, Run, new_id
 from mnist_express.runs.catalog import Folder
 from mnist_express.runs.from_python import predictions_run
 from mnist_express.runs.tensors import without_tensors
@@ -186,7 +186,7 @@ class ErrorReport:
         return self
 
     def save(self, name: str, artifacts: Folder = None, *, with_robustness: bool = True) -> Run:
-        """Store the run where the app and the commands find it, and return it.
+        """Store the predictions where the app and the commands find them, and return their run.
 
         Parameters
         ----------
@@ -199,10 +199,12 @@ class ErrorReport:
             stored, so the app cannot do it later.
         """
         store = Artifacts(artifacts)
-        check_given_name(store, name, self.run.kind)
+        # A report holds no model, so it must not take the place of a run that has one.
+        kind = "import" if self.run.kind in KINDS_WITH_A_MODEL else self.run.kind
+        check_given_name(store, name, kind)
         if with_robustness and self._predictor and not self.run.tables:
             self.measure_robustness()
-        return publish(replace(self.run, name=name), store)
+        return publish(replace(self.run, name=name, kind=kind, id=new_id()), store)
 
     def __repr__(self) -> str:
         accuracy = f"{self.run.name}: {1 - self.run.wrong.mean():.2%} of {len(self.run):,} right."

@@ -28,6 +28,11 @@ KINDS_WITH_A_MODEL = ("train", "sweep", "add")
 UNREAD = "?"  # the prediction for a digit that was not found, or not as one digit
 
 
+def new_id() -> str:
+    """Caches know a run by its id, so whatever is stored needs one of its own."""
+    return uuid.uuid4().hex
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     name: str
@@ -42,7 +47,7 @@ class Run:
     sources: np.ndarray | None = None  # (n,), each sample's file or row
     presence: np.ndarray | None = None  # (2, pictures, 10): which digits are in each, true and read
     about: About = field(default_factory=About)
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    id: str = field(default_factory=new_id)
     _: KW_ONLY
     ids: np.ndarray | None = None  # (n,), the user's own index, id or path: numbers or text
     scores: np.ndarray | None = None  # (n, labels), decision scores that are no probabilities

@@ -275,7 +275,7 @@ def test_a_saved_report_is_a_run_for_the_commands(cli, tmp_path):
     before = ErrorReport.from_predictions(y, np.where(np.arange(60) < 12, (y + 1) % 3, y))
     after = ErrorReport.from_predictions(y, y, metadata={"site": ["a", 1] * 30})
     assert "fixes 12 and breaks 0" in repr(after.compare(before))
-    before.save("before")
+    assert before.save("before").id != before.save("before").id  # or the app would show the first
     after.save("after")
     assert load_run("after").metadata.site[:2].tolist() == ["a", "1"]
     printed = cli("compare", "before", "after").stdout

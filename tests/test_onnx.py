@@ -12,7 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.svm import SVC
 
-from mnist_express import InputError, load_model
+from mnist_express import ErrorReport, InputError, load_model
 from mnist_express.artifacts import model_file
 from mnist_express.artifacts.manage import rename
 from mnist_express.data.built_in import mnist
@@ -159,6 +159,8 @@ def test_an_added_model_works_like_ours(cli, store, tmp_path, monkeypatch, linea
     monkeypatch.setattr(model_file, "code_version", lambda: "a later version")
     stored_samples().add(ink_of("0"), 8)
     rename(store, "my-net", "mine")
+    with pytest.raises(InputError, match="belongs to an added model"):
+        ErrorReport(store.load("mine")).save("mine")
     model = load_model("mine")
     assert np.array_equal(model.predict(X[:500]), theirs[:500]) and not hasattr(model, "pipeline")
     (mark,) = model.read(drawn("0")).digits
