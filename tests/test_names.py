@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -108,6 +109,9 @@ def test_sharing_follows_the_work_and_not_the_name(cli, store):
     assert publish(predictions("pets", "cat,dog"), store).shared
     other = publish(predictions("pets", "dog,cat"), store)
     assert other.notice == "Replaced the earlier run pets." and listed()["pets"][6] == "no"
+    cli("share", "pets")
+    owners = pd.DataFrame({"owner": ["Ann", "Bo", "Ann"]})
+    assert not publish(replace(predictions("pets", "dog,cat"), metadata=owners), store).shared
     cli("share", "pets")
     cli("share", "pets", "--off")
     assert not store.load("pets").shared

@@ -90,6 +90,7 @@ def same_work(old: Run, new: Run) -> bool:
     return (
         samples_hash(old) == samples_hash(new)
         and old.about.model == new.about.model
+        and _other_columns(old) == _other_columns(new)
         and np.array_equal(old.y_pred, new.y_pred)
         and all(_alike(getattr(old, key), getattr(new, key)) for key in ("probabilities", "scores"))
     )
@@ -101,10 +102,14 @@ def _settings(run: Run) -> tuple[Any, ...]:
     sweep = run.about.sweep
     return (
         recipe and replace(recipe, dataset=""),
-        [validation.get(key) for key in ("scheme", "folds", "leave_out")],
+        [validation.get(key) for key in ("scheme", "folds")],
         sweep and {frozenset((key, p[key]) for key in sweep["settings"]) for p in sweep["points"]},
         sweep and sweep["folds"],
     )
+
+
+def _other_columns(run: Run) -> set[str]:
+    return set(() if run.metadata is None else run.metadata)
 
 
 def _alike(old: np.ndarray | None, new: np.ndarray | None) -> bool:
