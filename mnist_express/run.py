@@ -162,7 +162,10 @@ def digit_run(
 
 
 def array_keys(X: np.ndarray) -> np.ndarray:
-    return np.array([file_key(row.tobytes()) for row in X.reshape(-1, PIXELS)], np.uint64)
+    """The `file_key` of each digit's bytes."""
+    rows = np.ascontiguousarray(X).reshape(-1, PIXELS)
+    digests = b"".join([hashlib.sha256(row).digest()[:8] for row in rows])
+    return np.frombuffer(digests, ">u8").astype(np.uint64)
 
 
 def file_key(content: bytes) -> int:

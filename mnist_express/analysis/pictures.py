@@ -36,10 +36,12 @@ def shown_pictures(run: Run, rows: ArrayLike) -> list[np.ndarray | bytes]:
         Row numbers in the run.
     """
     rows = np.asarray(rows, int)
-    if run.thumbnails is None:
+    if run.thumbnails is not None:
+        places = rows if run.picture_rows is None else run.picture_rows[rows]
+        return [run.thumbnails[place] for place in places]
+    pictures: list[np.ndarray | bytes] = list(run.pictures_of(rows))
+    if len(unread := np.flatnonzero(run.unread[rows])):
         originals = unread_samples(run).original
-        digits = zip(rows, run.pictures_of(rows), strict=True)
-        return [originals.get(row) or digit for row, digit in digits]
-    return [
-        run.thumbnails[i] for i in (rows if run.picture_rows is None else run.picture_rows[rows])
-    ]
+        for place in unread:
+            pictures[place] = originals.get(rows[place]) or pictures[place]
+    return pictures

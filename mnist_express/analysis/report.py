@@ -94,7 +94,8 @@ def findings(run: Run) -> list[str]:
             f"No errors in {counted(len(run), 'sample')}. With that many, the true accuracy could "
             f"still be as low as {scores['accuracy_low']:.1%}."
         )
-    sentences += slice_findings(run, error_by_slice(run, handwriting=False))
+    if run.metadata is not None:
+        sentences += slice_findings(run, error_by_slice(run, handwriting=False))
     if scores["accuracy"] - scores["balanced_accuracy"] > 0.02:
         sentences.append(
             "Accuracy hides a weak, rare class: with all classes counted alike it is "

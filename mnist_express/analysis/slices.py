@@ -33,7 +33,7 @@ def traits(run: Run) -> pd.DataFrame:
     run : Run
         Predictions with pictures of digits.
     """
-    values = in_chunks(lambda rows: _measure(run.pictures_of(rows)), np.arange(len(run)), 128)
+    values = in_chunks(lambda rows: _measure(run.pictures_of(rows)), np.arange(len(run)), 256)
     return pd.DataFrame(values, columns=list(SLICES))
 
 

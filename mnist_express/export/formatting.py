@@ -11,6 +11,7 @@ from mnist_express.export.glossary import COLUMNS
 from mnist_express.preprocessing import SIDE
 
 DASH = "–"
+_UNFILTERED = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -59,8 +60,10 @@ def encoded(picture: np.ndarray | bytes, kind: str = "png") -> tuple[bytes, str]
     """A picture as a file, and its format. It is pixels, a canonical digit, or a file already."""
     if isinstance(picture, bytes):
         return picture, "png" if picture.startswith(b"\x89PNG") else "jpeg"
-    pixels = picture.reshape(SIDE, SIDE) if picture.ndim == 1 else picture
-    _, file = cv2.imencode(f".{kind}", pixels[..., ::-1] if pixels.ndim == 3 else pixels)
+    if picture.ndim == 1:  # a digit is mostly black, and compresses best and quickest unfiltered
+        _, file = cv2.imencode(".png", picture.reshape(SIDE, SIDE), _UNFILTERED)
+        return file.tobytes(), "png"
+    _, file = cv2.imencode(f".{kind}", picture[..., ::-1] if picture.ndim == 3 else picture)
     return file.tobytes(), kind
 
 

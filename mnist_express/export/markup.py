@@ -1,6 +1,7 @@
 """Pieces of HTML, from the autoescaping templates. Text is escaped; `Markup` is HTML already."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ templates.globals["TERMS"] = TERMS
 templates.filters |= {"percent": percent, "data_uri": data_uri}
 
 
+@cache
 def macros(template: str) -> Any:
     """The macros of a file in templates/, as functions that return `Markup`."""
     return templates.get_template(f"{template}.html").module
