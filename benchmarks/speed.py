@@ -25,7 +25,8 @@ from benchmarks.pages import pen_up
 from mnist_express import load_model
 from mnist_express.analysis.report import report_metrics
 from mnist_express.artifacts import Artifacts
-from mnist_express.data.datasets import load_dataset, mnist
+from mnist_express.data.built_in import mnist
+from mnist_express.data.datasets import load_dataset
 from mnist_express.data.synthesis.examples import example_pictures, photographed, written
 from mnist_express.import_predictions import import_predictions
 from mnist_express.publish import publish

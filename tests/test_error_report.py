@@ -285,6 +285,10 @@ def test_a_saved_report_is_a_run_for_the_commands(cli, tmp_path):
     assert "cannot be written" in cli("report", "after", "-o", tmp_path, status=1).stderr
 
 
+def test_a_label_from_a_folder_name_that_is_no_unicode_is_shown():
+    assert r"caf\udce9" in ErrorReport.from_predictions(["caf\udce9", "b"], ["b", "b"]).to_html()
+
+
 def test_the_example_notebook_shows_a_report(tmp_path):
     notebook = nbformat.read(NOTEBOOK, 4)
     NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()

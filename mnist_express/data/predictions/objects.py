@@ -165,6 +165,7 @@ def _label(value: Any, name: str) -> Label:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return int(value)
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    text = text.encode(errors="backslashreplace").decode()  # a folder's name may be no Unicode
     if len(text) > MAX_LABEL_LENGTH:
         raise InputError(f"{name} has a label of over {MAX_LABEL_LENGTH} characters. Shorten it.")
     return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,14}", text) else text  # as in a CSV file
