@@ -1,12 +1,14 @@
 """The commands. Each is a thin call, and imports what it needs when it runs."""
 
+from collections.abc import Callable
+
 import typer
 
 from mnist_express.cli.commands import managing, reading, reporting, scoring, training
 from mnist_express.cli.options import choose_folder
 
 # In the order of `--help`.
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "app": reading.serve_app,
     "train": training.train,
     "predict": reading.predict,
