@@ -83,3 +83,7 @@ def test_errors_are_the_edits_and_any_two_readings_pair(label, text):
 def test_no_answer_is_no_class_in_the_averages():
     macro, _ = report_metrics(scored(("1122", "112")))["averages"]
     assert (macro["precision"], macro["recall"]) == (1, 0.75)
+
+
+def test_without_any_answer_the_calibration_error_is_undefined():
+    assert report_metrics(scored(("7", ""), ("3", "")))["calibration_error"] is None

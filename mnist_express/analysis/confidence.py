@@ -9,6 +9,7 @@ import pandas as pd
 from mnist_express.analysis.protocols import NeighborSearch
 from mnist_express.analysis.repeats import distinct_share
 from mnist_express.data.built_in import mnist
+from mnist_express.metrics import ratio
 from mnist_express.run import Run
 
 ALLOWED_ERRORS = (0.05, 0.01, 0.001, 0.0)
@@ -44,7 +45,7 @@ def reliability(run: Run) -> pd.DataFrame:
 
 
 def calibration_error(run: Run) -> float:
-    """The mean gap between confidence and accuracy, over the bins of `reliability`.
+    """The mean gap between confidence and accuracy, over the bins of `reliability`; NaN if none.
 
     Parameters
     ----------
@@ -52,7 +53,7 @@ def calibration_error(run: Run) -> float:
         Predictions with probabilities.
     """
     bins = reliability(run)
-    return float(abs(bins.confidence - bins.accuracy) @ bins.samples / max(bins.samples.sum(), 1))
+    return float(ratio(abs(bins.confidence - bins.accuracy) @ bins.samples, bins.samples.sum()))
 
 
 def confidence_verdict(run: Run) -> str:

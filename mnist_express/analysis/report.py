@@ -10,7 +10,7 @@ from mnist_express.analysis.presence import digit_presence
 from mnist_express.analysis.repeats import distinct_share
 from mnist_express.analysis.scores import averages, per_class, summary, weakest
 from mnist_express.analysis.slices import error_by_slice, slice_findings
-from mnist_express.metrics import weakest_classes, wilson_interval
+from mnist_express.metrics import defined, weakest_classes, wilson_interval
 from mnist_express.run import KINDS, UNREAD, Run
 
 LISTED_CONFUSIONS = 10
@@ -27,6 +27,7 @@ def report_metrics(run: Run) -> dict[str, Any]:
     """
     (scores,) = records(summary(run))
     recall, lowest = weakest_classes(run.matrix, run.labels)
+    calibration = None if run.probabilities is None else defined(calibration_error(run))
     metrics = {
         "samples": len(run),
         "errors": scores["errors"],
@@ -34,7 +35,7 @@ def report_metrics(run: Run) -> dict[str, Any]:
         "accuracy_interval": [scores["accuracy_low"], scores["accuracy_high"]],
         "balanced_accuracy": scores["balanced_accuracy"],
         "cross_entropy": scores["cross_entropy"],
-        "calibration_error": None if run.probabilities is None else calibration_error(run),
+        "calibration_error": calibration,
         "accuracy_per_class": {str(label): value for label, value in recall.items()},
         "weakest_classes": lowest,
         "confusion_matrix": run.matrix.tolist(),
