@@ -80,7 +80,8 @@ class Samples:
         found, problems, seen = [], [], {}
         for name in sorted(self._files, key=_age):
             try:
-                content = self._files[name]
+                if (content := self._files.get(name)) is None:  # another tab has deleted it
+                    continue
                 version, picture = self._seen.get(name, (None, None))
                 if picture is None or version != hash(content):
                     picture = _canonical(content)
@@ -160,7 +161,8 @@ class Samples:
         file = io.BytesIO()
         with zipfile.ZipFile(file, "w") as archive:
             for name in sorted(self._files):
-                archive.writestr(name, self._files[name])
+                if (content := self._files.get(name)) is not None:
+                    archive.writestr(name, content)
         return file.getvalue()
 
     def _version(self) -> dict[str, object]:
@@ -177,7 +179,7 @@ class Samples:
         serial = 1 + max((_age(name)[0] for name in held), default=0)
         name = f"{int(label)}/{serial:04}-{ending}"
         duplicates = [n for n in held if n == replacing or n.endswith(ending)]
-        duplicates = [n for n in duplicates if self._files[n] == content]  # unless edited since
+        duplicates = [n for n in duplicates if self._files.get(n) == content]  # unless edited
         if len(held) - len(duplicates) >= MAX_SAMPLES:
             raise InputError(f"There are {MAX_SAMPLES:,} samples already, which is the limit.")
         self._files[name] = content

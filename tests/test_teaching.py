@@ -6,7 +6,7 @@ from mnist_express.data.files import zip_files
 from mnist_express.reading.lessons import Lessons
 from mnist_express.reading.model import Model
 from mnist_express.recipe import PRESETS
-from mnist_express.samples import Samples, stored_samples
+from mnist_express.samples import SampleFolder, Samples, stored_samples
 from mnist_express.train import train
 from tests.drawings import drawn, folder_of, ink_of
 
@@ -110,3 +110,11 @@ def test_samples_are_embedded_again_only_when_they_change(model, monkeypatch):
     assert batches == [1]
     samples.relabel(name, 1)
     assert samples.teach(model).lessons.labels.tolist() == [1]
+
+
+def test_a_sample_that_another_tab_deletes_meanwhile_is_passed_over(store, monkeypatch):
+    samples = stored_samples()
+    kept = samples.add(ink_of("7"), 7)
+    monkeypatch.setattr(SampleFolder, "__iter__", lambda _: iter(["4/gone.png", kept]))
+    assert [sample.name for sample in samples.all()] == [kept] and not samples.problems
+    assert list(zip_files(samples.as_zip())) == [kept]
