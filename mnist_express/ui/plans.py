@@ -11,7 +11,7 @@ import numpy as np
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.naming import check_given_name
 from mnist_express.data.datasets import load_dataset
-from mnist_express.errors import InputError
+from mnist_express.errors import InputError, as_input_error
 from mnist_express.fitting import check_fits
 from mnist_express.progress import Progress
 from mnist_express.publish import publish
@@ -58,7 +58,9 @@ class Plan:
             check_given_name(store, self.given_name, self.verb, recipe)
         points = grid_points(recipe, self.grid) if self.verb == "sweep" else []
         if recipe.dataset not in BUILT_IN_DATA:
-            if not Path(recipe.dataset).exists():
+            with as_input_error("The data's path cannot be used"):
+                exists = Path(recipe.dataset).exists()
+            if not exists:
                 raise InputError(f"There is no file or folder {recipe.dataset}.")
         elif self.verb == "sweep":
             grid_folds(points, _labels(recipe.dataset, recipe.size), recipe.seed, **self.options)

@@ -51,11 +51,14 @@ def chosen_columns(file_id: str) -> Columns:
 def make_run(title: str, work: Callable[[Progress], Run], file_id: str = "") -> None:
     with show_input_errors():
         with prefix_error(title):
+            job = Job(work)
             try:
-                run = Job(work).result("Working")
+                run = job.result("Working")
             except UnclearColumns as unclear:
                 st.session_state[f"headings_{file_id}"] = list(filter(None, unclear.headings))
                 st.rerun()
+            finally:
+                job.cancel()  # if the dialog or the tab was closed, nobody gets its result
         run = with_notice_queued(run) if run.kind == "add" else keep_run(run)  # add_model stores
         if not (problems := run.about.problems):
             st.switch_page(page_file("errors"), query_params={"run": run.name})

@@ -13,7 +13,7 @@ from mnist_express.analysis.export import table_csv
 from mnist_express.analysis.neighbors import feature_source, nearest_samples
 from mnist_express.analysis.pictures import has_pictures, shown_pictures, unread_samples
 from mnist_express.export import markup
-from mnist_express.export.formatting import encoded, share_text
+from mnist_express.export.formatting import data_uri, encoded, share_text
 from mnist_express.reading.model import Model
 from mnist_express.recipe import slug
 from mnist_express.run import Run
@@ -73,6 +73,10 @@ def gallery(
             markup.tiles(items), f"gallery_{key}", lambda v: state.update({f"sample_{key}": int(v)})
         )
     _show_sample(run, chosen)
+
+
+def picture_uris(run: Run, rows: tuple[int, ...]) -> list[str]:
+    return [data_uri(picture) for picture in shown_pictures(run, rows)]
 
 
 def _list_neighbors(run: Run, rows: list[int], key: str) -> None:

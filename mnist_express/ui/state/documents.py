@@ -17,7 +17,7 @@ from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import Picture, pages_of
 from mnist_express.reading.reader import Reader
 from mnist_express.reading.result import Box, Cell, Reading
-from mnist_express.ui.memory import trim_heap
+from mnist_express.ui.memory import reading_pages
 
 MAX_BYTES = 300_000_000  # of all the files in a tab
 INK_SIDE = 440
@@ -71,6 +71,9 @@ class Documents:
     def remove(self, keys: list[str]) -> None:
         self.files = {key: own for key, own in self.files.items() if key not in keys}
         self.results = {page: own for page, own in self.results.items() if page.file in self.files}
+        self.corrections = {
+            place: text for place, text in self.corrections.items() if place.page.file in self.files
+        }
         self._finished -= set(keys)
         self.chosen = None
 
@@ -79,7 +82,11 @@ class Documents:
         if self._model is None or self._model[0] != model.run_id:
             self.results, self._finished = {}, set()
         self._model = model.run_id, model.lessons.version if isinstance(model, Model) else 0
-        waiting = [key for key in self.files if key not in self._finished]
+        if waiting := [key for key in self.files if key not in self._finished]:
+            with reading_pages():
+                self._read_files(waiting, model, progress)
+
+    def _read_files(self, waiting: list[str], model: Reader, progress: Progress) -> None:
         done = 0.0
         for page in read_all_pages(model, waiting, lambda key: self.files[key][1]):
             key, name = PageKey(page.item, page.page), self.files[page.item][0]
@@ -89,16 +96,14 @@ class Documents:
                 self._opened = (key, self._model), Opened(self._picture(key), page.result)
             done += 1 / page.pages
             progress(f"Reading {page.title(name)}", min(done / len(waiting), 1))
-        if waiting:
-            trim_heap()  # a large page leaves the heap full of holes
 
     def opened(self, key: PageKey, model: Reader) -> Opened:
         """One page in full."""
         if self._opened is None or self._opened[0] != (key, self._model):
-            reading = model.read_picture(picture := self._picture(key), key.page)
+            with reading_pages():
+                reading = model.read_picture(picture := self._picture(key), key.page)
             self._opened = (key, self._model), Opened(picture, reading)
             self.results[key] = _result(self.files[key.file][0], self.results[key].title, reading)
-            trim_heap()
         return self._opened[1]
 
     def sheets(self, key: PageKey) -> list[Sheet]:

@@ -1,5 +1,6 @@
 """The models that a tab may use. They are loaded once, and shared by all tabs."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,11 +32,11 @@ def get_model(name: str = "express") -> Reader:
         for other in others[:-1]:  # memory holds express and two more, which Draw may compare
             _models.pop(other, None)
         try:
-            loaded = stored_model(store, name)
+            before, loaded = version(), stored_model(store, name)
         except UnusableModelError:
             build(name, store, progress)
-            loaded = load_model(name, store, taught=False)
-        _models[report] = version(), loaded
+            before, loaded = version(), load_model(name, store, taught=False)
+        _models[report] = before, loaded  # the file may have been replaced during the load
         return loaded
 
     loaded_at, loaded = _models.get(report, (None, None))
@@ -68,5 +69,6 @@ def own_model(run: Run) -> Reader | None:
     return None
 
 
-def unload_models() -> None:
-    _models.clear()
+def unload_models(keep: Collection[str] = ()) -> None:
+    for report in _models.keys() - {Artifacts().path(name, "report") for name in keep}:
+        _models.pop(report, None)

@@ -19,7 +19,10 @@ _analyses: WeakKeyDictionary[Run, dict[Any, Any]] = WeakKeyDictionary()
 
 
 def analysed(analysis: Callable[..., Result], of: Run, *arguments: Any) -> Result:
-    """`analysis(of, *arguments)`, remembered for as long as the run is in memory."""
+    """`analysis(of, *arguments)`, remembered for as long as the run is in memory.
+
+    `analysis` must come from a module: a page's own functions are new at every rerun.
+    """
     known = _analyses.setdefault(of, {})
     key = analysis, *map(_identity, arguments)
     if key not in known:

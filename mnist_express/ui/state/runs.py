@@ -1,5 +1,6 @@
 """The runs that a tab may open: the stored ones, and a visitor's own."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -70,9 +71,12 @@ def with_notice_queued(stored: Run) -> Run:
     return stored
 
 
-def free_memory() -> None:
-    """Before training, drop the cached models and runs, which are quickly loaded again."""
-    unload_models()
+def free_memory(keep: Collection[str] = ()) -> None:
+    """Before large work, drop the cached runs, and the models but those to `keep`.
+
+    They are quickly loaded again.
+    """
+    unload_models(keep)
     _stored_run.cache_clear()
     trim_heap()
 

@@ -15,15 +15,15 @@ from mnist_express.analysis.feature_map import (
     points_around,
     points_in,
 )
-from mnist_express.analysis.pictures import has_pictures, shown_pictures
+from mnist_express.analysis.pictures import has_pictures
 from mnist_express.analysis.report import counted
-from mnist_express.export.formatting import data_uri, percent
+from mnist_express.export.formatting import percent
 from mnist_express.progress import Progress
 from mnist_express.reading.model import Model
 from mnist_express.run import Run
 from mnist_express.ui.components import charts
 from mnist_express.ui.components.folds import folded
-from mnist_express.ui.components.gallery import GALLERY_PAGE, gallery
+from mnist_express.ui.components.gallery import GALLERY_PAGE, gallery, picture_uris
 from mnist_express.ui.components.messages import fragment, lead, plain, show_input_errors
 from mnist_express.ui.components.run_page import run_page, source_and_report
 from mnist_express.ui.components.tables import download
@@ -81,10 +81,6 @@ def map_and_selection(run: Run, model: Model | None, drawn: np.ndarray | None) -
         download(points, "map")
     with right:
         show_selection(run, points, event.selection)
-
-
-def picture_uris(run: Run, rows: tuple[int, ...]) -> list[str]:
-    return [data_uri(picture) for picture in shown_pictures(run, rows)]
 
 
 def show_selection(run: Run, points: pd.DataFrame, selection: Mapping[str, Any]) -> None:

@@ -18,7 +18,9 @@ from mnist_express.ui.components import answer, checking
 from mnist_express.ui.components.clickable import clickable
 from mnist_express.ui.components.messages import plain, show_input_errors
 from mnist_express.ui.components.tables import TABLE_ROWS, download
+from mnist_express.ui.memory import is_short_of_memory
 from mnist_express.ui.state.documents import Documents, PageKey, Place, marked_ink
+from mnist_express.ui.state.runs import free_memory
 from mnist_express.ui.state.samples import get_samples, taught_model
 
 STATUSES = {
@@ -47,6 +49,8 @@ def add(files: dict[str, tuple[str, bytes]]) -> None:
 
 def add_uploads(uploads: list[UploadedFile]) -> None:
     """Move uploads out of their widget, which would forget them on another page."""
+    if is_short_of_memory():
+        free_memory(keep=[name])
     add({upload.file_id: (upload.name, upload.getvalue()) for upload in uploads})
     state.uploads = state.get("uploads", 0) + 1
 
