@@ -110,6 +110,15 @@ def test_no_answer_waits_for_altair():
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
+def test_the_map_is_explored_without_a_pointer_and_encodes_its_pictures_once(stocked):
+    app = opened("map", run="pca")
+    with patch("mnist_express.ui.components.gallery.data_uri") as encode:
+        app.selectbox[-1].set_value(7).run()
+    assert app.subheader[0].value == "Around the sample: 24 samples"
+    assert f"Sample {stocked.load('pca').ids_of(7)}<" in text_of(app)
+    assert not encode.called
+
+
 def test_labels_are_escaped_in_the_matrix(all_kinds):
     matrix = text_of(opened("errors", run="html")).split('class="mx-matrix')[1]
     assert "&lt;img src=x&gt;" in matrix and "<img src=x" not in matrix
@@ -154,7 +163,7 @@ def test_robustness_measures_only_what_is_shown_and_the_report_has_it(stocked, f
     assert "What breaks it?" not in file.read_text("utf-8")
     with patch("mnist_express.analysis.robustness.single_digit_or_blank") as normalise:
         normalise.return_value = np.zeros(784, np.uint8)
-        assert "of the undistorted are wrong" in text_of(opened("robustness", run="pca"))
+        assert "of the undistorted are wrong" in opened("robustness", run="pca").markdown[0].value
     assert normalise.call_count == 4 * 8  # undistorted, and one strength of seven distortions
     cli("report", "pca", "-o", file)
     assert "of the undistorted are wrong" in file.read_text("utf-8")

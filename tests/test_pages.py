@@ -23,7 +23,7 @@ from mnist_express.train import train
 from mnist_express.ui.navigation import PAGES, UNLISTED
 from mnist_express.ui.plans import Plan
 from mnist_express.ui.state import access
-from mnist_express.ui.state.documents import Documents, PageKey
+from mnist_express.ui.state.documents import Documents, PageKey, Place
 from mnist_express.ui.state.models import get_model, model_names, own_model
 from mnist_express.ui.state.runs import get_run, run_names
 from tests.drawings import drawn, folder_of, ink_of, saved
@@ -92,6 +92,24 @@ def test_read_reads_the_shown_page_once(model, monkeypatch):
     assert documents.results[documents.shown].title == "a.tif, page 2"
 
 
+def test_a_removed_file_takes_its_corrections_along():
+    documents = Documents()
+    documents.add("id", "a.png", b"")
+    documents.correct(Place(PageKey("id", 1), (0, 0, 9, 9)), "7")
+    documents.remove(["id"])
+    assert not documents.corrections
+
+
+@pytest.mark.parametrize("short", [False, True])
+def test_an_upload_unloads_the_other_models_only_if_memory_is_short(stocked, monkeypatch, short):
+    monkeypatch.setattr("mnist_express.ui.memory.is_short_of_memory", lambda: short)
+    express, other = get_model("express"), get_model("pca")
+    app = opened("read")
+    app.file_uploader[0].set_value([("a.png", saved(drawn("4")), "image/png")]).run()
+    assert 'data-answer="4"' in text_of(app)
+    assert get_model("express") is express and (get_model("pca") is other) != short
+
+
 def test_an_import_of_samples_says_how_many_came_in_and_refuses_a_number(stocked):
     files = {"4/a.png": saved(drawn("4")), "7/b.png": saved(drawn("7"))}
     content = zipped(files | {"4/number.png": saved(drawn("47"))})
@@ -140,6 +158,12 @@ def button(app, label):
 def test_an_impossible_recipe_cannot_be_started(form, values, refusal):
     assert not button(form, "Start").disabled
     assert refusal in filled(form, **values).error[0].value and button(form, "Start").disabled
+
+
+def test_an_overlong_path_is_refused(store):
+    recipe = replace(PRESETS["plain"], dataset="x" * 300)
+    with pytest.raises(InputError):
+        Plan("train", "plain", recipe, {}).check(store)
 
 
 def test_the_command_shown_does_the_same_work_under_the_same_name(form, cli, store):

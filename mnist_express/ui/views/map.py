@@ -1,6 +1,7 @@
 """What does the model see?"""
 
 from collections.abc import Mapping
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,11 @@ def map_and_selection(run: Run, model: Model | None, drawn: np.ndarray | None) -
         if has_pictures(run):
             data["image"] = analysed(picture_uris, run, tuple(points["sample"]))
         chart = charts.feature_map(data, place, AXES[method])
-        event = st.vega_lite_chart(chart, on_select="rerun", key=f"map_{run.id}_{method}")
+        event = st.vega_lite_chart(
+            chart,
+            on_select=lambda: st.session_state.update({f"around_{run.id}": None}),
+            key=f"map_{run.id}_{method}",
+        )
         st.caption(ABOUT[method])
         download(points, "map")
     with right:
@@ -84,14 +89,26 @@ def map_and_selection(run: Run, model: Model | None, drawn: np.ndarray | None) -
 
 
 def show_selection(run: Run, points: pd.DataFrame, selection: Mapping[str, Any]) -> None:
-    if area := selection.get("area"):
+    heading, listed = st.empty(), points.sort_values(["wrong", "sample"], ascending=[False, True])
+    samples = zip(run.ids_of(listed["sample"].values), listed.true, listed.predicted, strict=True)
+    names = dict(zip(listed["sample"], starmap("{}: {} → {}".format, samples), strict=True))
+    sample = st.selectbox(
+        "Tap or click a spot on the map, drag sideways over an area, or",
+        names,
+        None,
+        names.__getitem__,
+        key=f"around_{run.id}",
+        placeholder="Choose a sample to look around",
+    )
+    if sample is not None:
+        title, shown = "Around the sample", points_around(points, sample, GALLERY_PAGE)
+    elif area := selection.get("area"):
         title, shown = "In the area", points_in(points, area["x"], area["y"])
     elif spot := selection.get("spot"):
         title, shown = "Around the spot", points_around(points, spot[0]["sample"], GALLERY_PAGE)
     else:
         title, shown = "Ringed", points[points.wrong]
-    st.subheader(f"{title}: {counted(len(shown), 'sample')}", anchor=False)
-    st.caption("Tap or click a spot on the map, or drag sideways over an area, to see its samples.")
+    heading.subheader(f"{title}: {counted(len(shown), 'sample')}", anchor=False)
     gallery(run, shown, "selection")
 
 

@@ -167,23 +167,18 @@ def list_all() -> None:
         download(results, "readings")
 
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    st.title("Read numbers and tables", anchor=False)
-    with st.container(key="models", width=260):
-        name = answer.choose_model()
-model = taught_model(name)
-
+st.title("Read numbers and tables", anchor=False)
 upload, photo = (f"{kind}_{state.get('uploads', 0)}" for kind in ("upload", "photo"))
 label = "Photos, scans or PDF files. A table becomes a spreadsheet."
 st.file_uploader(
     label, accept_multiple_files=True, key=upload, on_change=lambda: add_uploads(state[upload])
 )
 state.setdefault("examples", not documents.files)
-with st.container(horizontal=True):
-    use_examples, use_camera = (
-        st.toggle("Examples", key="examples"),
-        st.toggle("Camera", key="camera"),
-    )
+with st.container(key="ways", horizontal=True, wrap=False, vertical_alignment="center"):
+    use_examples = st.toggle("Examples", key="examples")
+    use_camera = st.toggle("Camera", key="camera")
+    name = answer.choose_model()
+model = taught_model(name)
 with st.container(key="sources"):  # always there, so that the page below is not redrawn
     if use_camera:
         label = "Hold the paper up to the camera"
@@ -209,7 +204,14 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         def turn() -> None:
             documents.shown, state.checking = titles[state.picture], False
 
-        st.selectbox("Picture", titles, key="picture", on_change=turn, width=340)
+        st.selectbox(
+            "Picture",
+            titles,
+            key="picture",
+            on_change=turn,
+            label_visibility="collapsed",
+            width=340,
+        )
     download_tables("xlsx", as_workbook)
     download_tables("csv", as_csv)
     with st.popover("Remove"):

@@ -11,7 +11,7 @@ from mnist_express.export.glossary import TERMS, WAYS
 from mnist_express.reading.finder.search import single_digit_or_blank
 from mnist_express.ui.components import charts
 from mnist_express.ui.components.folds import folded, tabs
-from mnist_express.ui.components.messages import fragment, lead, show_input_errors
+from mnist_express.ui.components.messages import fragment, lead, plain, show_input_errors
 from mnist_express.ui.components.run_page import run_page, source_and_report
 from mnist_express.ui.components.tables import download, table
 from mnist_express.ui.state.robustness import all_strengths, moderate_trials, style_answers
@@ -25,6 +25,7 @@ def overview() -> None:
     left, right = st.columns(2, gap="medium")
     chart, results = left.empty(), moderate_trials(run, normalised=False)
     chart.vega_lite_chart(charts.error_by_distortion(moderate_errors(results)))
+    once_normalised = left.empty()
     left.caption(
         f"Each bar is measured on {results.samples.iloc[0]:,} of the run's samples. "
         f"Normalised: {TERMS['Normalised'].lower()}"
@@ -37,7 +38,7 @@ def overview() -> None:
         ]
         st.html(markup.block("The distortions, on one sample", markup.tiles(examples, "captioned")))
         results = pd.concat([results, moderate_trials(run, normalised=True)])
-        answer.html(markup.lead(*robustness_verdict(results)))
+        once_normalised.markdown(plain(robustness_verdict(results)[-1]))
         chart.vega_lite_chart(charts.error_by_distortion(moderate_errors(results)))
         remedies = advice(results, error_by_style(style_answers(run)))
         st.html(markup.block("What to do", markup.bullets(remedies)))

@@ -89,7 +89,7 @@ if training and training.succeeded and training is state.get("started"):
     open_result(state.started)
 
 st.title("Train a model", anchor=False)
-left, right = st.columns([2, 3], gap="large")
+left, right = st.columns([2, 3], gap="medium")
 with left:
     st.subheader("1. Start from a preset", anchor=False)
     preset = st.radio(
