@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import mmap
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ PAGE_BYTES = 230_000_000  # to read an A4 page at 300 dpi, with a margin
 _GLIBC = platform.libc_ver()[0] == "glibc"
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # glibc's names for its settings
 _USUAL = {_TRIM_THRESHOLD: 16 << 20, _MMAP_THRESHOLD: 2 << 20, _ARENA_MAX: 2}
-_LEAN = {_MMAP_THRESHOLD: 256 << 10}  # saves 70 MB on that page, and takes a third longer
+_LEAN = {_MMAP_THRESHOLD: 128 << 10}  # saves 75 MB on that page, which then takes 40% longer
 
 
 def trim_heap() -> None:
@@ -27,7 +28,8 @@ def trim_heap() -> None:
 
 @cache
 def return_freed_memory() -> None:
-    """Left alone, glibc holds on to some 200 MB of arrays that training has long freed."""
+    """Left alone, glibc holds on to some 200 MB of arrays that were long freed, and Arrow to 20."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # read when Arrow is imported
     _configure(_USUAL)
 
 
