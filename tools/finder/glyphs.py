@@ -113,7 +113,7 @@ def sign(character: str, rng: np.random.Generator) -> Glyph:
 def scribble(rng: np.random.Generator) -> Glyph:
     """A tangle of straight or curved strokes, a zigzag, a coil, or a blot."""
     kind, t = rng.random(), np.linspace(0, 1, 80)[:, None]
-    if rng.random() < 0.22:
+    if rng.random() < 0.36:
         angles = np.linspace(0, 2 * np.pi, rng.choice([5, 5, 8, 20, 20])) + np.pi / 4
         return unit([np.c_[np.cos(angles) * rng.uniform(0.8, 1.4), np.sin(angles)]], filled=True)
     if kind < 0.5:

@@ -111,10 +111,10 @@ def on_a_form(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
 
 
 def one_mark(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
-    text = no_digit(rng) if rng.random() < 0.24 else digits(1, 1, rng)
+    text = no_digit(rng) if rng.random() < 0.28 else digits(1, 1, rng)
     text = "-" if rng.random() < 0.01 else text
     hand = replace(hand, slant=0.6 * hand.slant, zero_height=max(hand.zero_height, 0.8))
-    if tight := rng.random() < 0.14:  # cropped to its ink, it fills the first view of a picture
+    if tight := rng.random() < 0.17:  # cropped to its ink, it fills the first view of a picture
         text, hand = pick([text, text, "1"], rng), with_size(hand, rng.uniform(24, 53))
     layout = Layout([c._replace(darkness=1.0) for c in write(text, hand, glyphs, rng)])
     if tight:
@@ -229,10 +229,10 @@ def _phrase(hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Character]:
         text = word(rng)
     elif luck < 0.07:
         text = " ".join([number(rng, 3), word(rng)[:4]][:: pick([1, -1], rng)])
-    elif luck < 0.1:
+    elif luck < 0.13:
         place = rng.integers(len(text) + 1)
         text = text[:place] + no_digit(rng) + text[place:]
-    elif luck < 0.135 and not hand.printed:
+    elif luck < 0.165 and not hand.printed:
         return struck_out(write(digits(1, 4, rng), hand, glyphs, rng), rng)
     return write(text, hand, glyphs, rng)
 

@@ -108,7 +108,7 @@ def printer(glyphs: Glyphs, size: float, rng: Generator) -> Hand:
 
 def digits(low: int, high: int, rng: Generator) -> str:
     """Fours, fives, nines and pairs of ones are more common than by chance, since they are hard."""
-    pieces = [*DIGITS * 4, "9", "5", "4", "11", "11"]
+    pieces = [*DIGITS * 4, "9", "5", "4", "11", "11", "11"]
     count = rng.integers(low, high + 1)
     return "".join(pick(pieces, rng) for _ in range(count))[:count]
 
@@ -164,7 +164,7 @@ def word(rng: Generator) -> str:
 
 def no_digit(rng: Generator) -> str:
     """One mark that is no digit."""
-    return pick([SHAPE_OF_A_LETTER] * 3 + [pick(UNLIKE_DIGITS, rng)] * 2 + [SCRIBBLE], rng)
+    return pick([SHAPE_OF_A_LETTER] * 3 + [pick(UNLIKE_DIGITS, rng), SCRIBBLE] * 2, rng)
 
 
 def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Character]:
@@ -198,7 +198,8 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
         faint = rng.random() < hand.fading
         darkness = rng.uniform(0.14, 0.5) if faint else 1 - rng.random() * 0.2 * hand.unsteadiness
         pen = (hand.pen or 0.1 * (not glyph.filled)) * hand.size * np.exp(rng.normal(0, 0.12))
-        pen *= rng.uniform(0.6, 1.25) if symbol in ".:" else 1
+        if symbol in ".:":  # a point that is thinner than a pixel comes out faint
+            pen, darkness = pen * rng.uniform(0.5, 1.25), darkness * min(rng.uniform(0.3, 3), 1)
         label = "-" if symbol == CLOSING else symbol if symbol in CLASSES else OTHER
         written.append(
             Character(label, paths, glyph.filled, hand.size, pen, darkness * hand.darkness)
