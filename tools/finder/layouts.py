@@ -54,10 +54,10 @@ def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
     """Writing of this height, in one of the layouts."""
     hand = printer(glyphs, size, rng) if rng.random() < 0.09 else random_hand(glyphs, size, rng)
     shares = {
-        one_field: 0.31,
-        on_a_form: 0.24,
+        one_field: 0.305,
+        on_a_form: 0.22,
         one_mark: 0.19,
-        one_cell: 0.085,
+        one_cell: 0.11,
         in_a_margin: 0.05,
         lines: 0.045,
         boxes: 0.025,
@@ -138,6 +138,7 @@ def in_a_margin(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
 
 def one_cell(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     """A cell that was cut out of a table along its borders, more or less."""
+    hand = printer(glyphs, hand.size, rng) if rng.random() < 0.2 else hand
     written = write(number(rng, pick([1, 1, 1, 2, 3], rng)), hand, glyphs, rng)
     if rng.random() < 0.05 and not hand.printed:
         written = struck_out(written, rng)
@@ -199,7 +200,7 @@ def table(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     ys = np.arange(rows + 1) * hand.size * rng.uniform(1.2, 2.4)
     layout, press = Layout(), printer(glyphs, hand.size * rng.uniform(0.65, 1.1), rng)
     layout.rule(xs, ys)
-    printed, empty = pick([0, 0.3, 0.6], rng), pick([0, 0.1, 0.4], rng)
+    printed, empty = pick([0, 0, 0.4, 0.8], rng), pick([0, 0.1, 0.4], rng)
     for row, column in np.ndindex(rows, columns):
         if rng.random() >= empty:
             text = number(rng, longest) if rng.random() < 0.88 else word(rng)[:longest]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mnist_express.reading.finder.network import SIZE
+from mnist_express.reading.finder.network import DIGITS, SIZE
 from tools.finder import paper
 from tools.finder.glyphs import Glyphs
 from tools.finder.layouts import Layout, bounds, random_layout
@@ -87,10 +87,11 @@ def _defocus(layout: Layout, rng: Generator) -> float:
     """Bold strokes stay legible in a picture that is out of focus."""
     if not layout.characters or rng.random() > (0.4 if len(layout.rulings) > 4 else 0.06):
         return 0.0
-    first = layout.characters[0]
-    return rng.uniform(0.55, 1) * (
-        0.105 * first.size if first.filled else min(first.pen, 0.1 * first.size)
-    )
+    limits = [
+        0.15 * own.size if own.filled and own.text in DIGITS else min(own.pen, 0.1 * own.size)
+        for own in layout.characters
+    ]
+    return rng.uniform(0.5, 1) * float(np.median(limits))
 
 
 def _framed(layout: Layout, size: float, turns: int, rng: Generator) -> tuple[Layout, paper.Shape]:
