@@ -191,7 +191,9 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
         x += room + hand.pen / 2 + 0.04 * (right - left < 0.2 and hand.gap < 0.1)
         if written and hand.kerning and text[place - 1] != " ":
             x -= hand.kerning * _slack(written[-1].paths, paths)
-        paths = [path + [x - left, 0] for path in paths]  # noqa: RUF005
+        closes = symbol in "-:" + CLOSING and 0 < len(text.rstrip(".-: " + CLOSING)) <= place
+        raised = rng.uniform(0, 0.5) * (closes and rng.random() < 0.5)
+        paths = [path + [x - left, -raised] for path in paths]  # noqa: RUF005
         joined = hand.ligatures * (1 if symbol == text[place - 1] == "0" else 0.2)
         if written and text[place - 1] in DIGITS and symbol in DIGITS and rng.random() < joined:
             written[-1] = _with_ligature(written[-1], paths, symbol == text[place - 1] == "0", rng)
