@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import FLOAT_DTYPES, check_is_fitted, validate_data
 
 
-def is_valid(estimator: BaseEstimator, X: ArrayLike, *dtypes: type) -> bool:
+def is_valid(estimator: BaseEstimator, X: object, *dtypes: type) -> bool:
     """Whether `X` is a finite array of one of these types, and as wide as in fitting.
 
     scikit-learn's own checks take longer than classifying a few digits.
