@@ -66,7 +66,7 @@ def main() -> None:
     print(f"WEIGHTS = Evidence{tuple(fitted.coef_[0].round(2).tolist())}")
     print(f"INTERCEPT = {fitted.intercept_[0]:.2f}")
     print(f"{len(X):,} numbers, {1 - right.mean():.1%} of them wrong")
-    for sure in (0.8, 0.9, 0.95, 0.98):
+    for sure in (0.7, 0.8, 0.9, 0.95):
         ok = fitted.predict_proba(X)[:, 1] >= sure
         print(f"From {sure}: {ok.mean():.1%} are ok, and {1 - right[ok].mean():.2%} of those wrong")
 

@@ -189,7 +189,7 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
         left, right = points[:, 0].min(), points[:, 0].max()
         room = rng.uniform(0.03, 0.16) if symbol in SIGNS + CLOSING and not hand.printed else 0.0
         x += room + hand.pen / 2 + 0.04 * (right - left < 0.2 and hand.gap < 0.1)
-        if written and hand.kerning and text[place - 1] != " ":
+        if written and hand.kerning and text[place - 1 : place + 1].isalnum():
             x -= hand.kerning * _slack(written[-1].paths, paths)
         closes = symbol in "-:" + CLOSING and 0 < len(text.rstrip(".-: " + CLOSING)) <= place
         raised = rng.uniform(0, 0.5) * (closes and rng.random() < 0.5)
@@ -209,6 +209,8 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
         gap = min(hand.gap, 0.12) if symbol.isalpha() else hand.gap
         gap = min(gap, rng.uniform(0.03, 0.3)) if text[place : place + 2] == "11" else gap
         gap += rng.normal(0, 0.05 + 0.2 * abs(gap)) * hand.unsteadiness
+        if set(text[place : place + 2]) & set(".,"):  # else every dark corner would be a point
+            gap = max(gap, 0.03)
         x += right - left + hand.pen / 2 + room + max(gap, -0.3 * (right - left), -0.16)
     slanted = np.array([[1, 0], [-hand.slant, 1]]) * hand.size
     return [character.moved(np.zeros(2), slanted) for character in written]
