@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
@@ -14,6 +13,7 @@ from mnist_express.data.synthesis.synthetic import synthetic_others
 from mnist_express.data.synthesis.training_set import chosen_rows
 from mnist_express.errors import InputError
 from mnist_express.estimators.classifier import Classifier
+from mnist_express.estimators.components import PCA
 from mnist_express.estimators.families import FamilyClassifier
 from mnist_express.estimators.features import GradientFeatures, PixelFeatures, UniformScaler
 from mnist_express.estimators.gallery import Gallery

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from mnist_express.reading import doubt, finder
 from mnist_express.reading.finder import view
-from mnist_express.reading.finder.characters import Character, Leftovers, characters_in
+from mnist_express.reading.finder.characters import Character, Leftovers
 from mnist_express.reading.finder.network import CLASSES, SIZE, Maps
 from mnist_express.reading.finder.page import Page
+from mnist_express.reading.finder.peaks import characters_in
 from mnist_express.reading.finder.search import single_digit
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.lines import find_lines
@@ -145,8 +146,9 @@ def test_doubt_falls_on_the_number_that_it_concerns(writing, statuses, overall):
 
 
 def test_each_sign_of_trouble_lowers_the_chance():
-    calm = doubt.Evidence(-6, -0.1, 0, 0, 0, 0.6, 0.1)
+    calm = doubt.Evidence(-6, -0.1, 0, 0, 0, 0.1)
     troubles = {"characters": -1, "weakest_peak": -1, "rival_peak": 0.3, "stray_ink": 0.3}
+    troubles |= {"malformed": 1, "widest_gap": 0.6}
     for name, value in troubles.items():
         assert doubt.chance_right(calm._replace(**{name: value})) < doubt.chance_right(calm), name
 

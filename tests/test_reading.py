@@ -191,6 +191,12 @@ def test_signs_are_characters(model, text):
     ]
 
 
+@pytest.mark.parametrize("text", ["11", "211", "15/11/24"])
+@pytest.mark.parametrize("gap", [36, 42, 50])
+def test_two_close_ones_are_two(model, text, gap):
+    assert model.read(drawn(text, gap=gap)).text == text
+
+
 def test_a_letter_within_a_number_is_never_dropped(model):
     reading = model.read(drawn("4A7"))
     assert (reading.text, reading.status) == ("4?7", "not_a_digit")

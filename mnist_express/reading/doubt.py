@@ -6,16 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from mnist_express.reading.finder.characters import bounds
+from mnist_express.reading.finder.characters import Character, bounds
 from mnist_express.reading.finder.network import DIGITS
-from mnist_express.reading.finder.view import RULED
+from mnist_express.reading.finder.view import RULED, View
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.lines import Group
 from mnist_express.reading.syntax import MALFORMED, prior
 
 BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
-RIVAL = 0.22  # a peak this high in a gap could be a character
 STRAY_INK = 0.06  # so much unexplained ink, in heights squared, could be a character
+NARROWEST_GAP = 4  # pixels
+STANDS_OUT = 2.5  # a mark is so many times darker than the pattern or ruling around it,
+FAINTEST_MARK = 30  # and these grey levels more
+_ROWS = np.linspace(-0.8, 0.8, 49)  # of a gap, in heights below the middle of the line
+_MIDDLE, _FOOT = np.abs(_ROWS) < 0.25, np.abs(_ROWS - 0.45) < 0.2
 
 
 class Evidence(NamedTuple):
@@ -24,13 +28,12 @@ class Evidence(NamedTuple):
     rival_peak: float  # the highest peak beside it that was taken for no character
     stray_ink: float  # the square root of the area of the unexplained ink beside it
     malformed: float  # 1 if it is no number, date or time
-    widest: float  # the width of its widest digit, in heights: two may have passed for one
     widest_gap: float  # by how much it exceeds the narrowest, in heights: a digit may be lost
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.53, 1.13, -4.53, -2.53, -0.28, 0.13, -0.38)
-INTERCEPT = 0.31
+WEIGHTS = Evidence(-0.52, 1.22, -3.35, -2.79, -0.23, -0.4)
+INTERCEPT = 0.05
 SURE_NUMBER = 0.74  # one that is less likely right is unsure; higher makes `ok` righter and rarer
 
 
@@ -49,10 +52,6 @@ def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing)
         peaks.max(initial=0),
         np.sqrt(ink.sum()),
         float(prior(value_of(text)) == MALFORMED),
-        max(
-            ((own.box[2] - own.box[0]) / own.size for own in group if own.guess in DIGITS),
-            default=0,
-        ),
         max(gaps) - min(gaps) * (len(gaps) > 1),
     )
 
@@ -62,15 +61,24 @@ def chance_right(signs: Evidence) -> float:
 
 
 def may_lack_a_character(group: Group, writing: Writing) -> bool:
-    """Whether a peak that was passed over stands between characters, or stray ink near them."""
-    box, size = bounds(group), group[0].size
-    x, y, heights = writing.leftovers.peaks.T
-    within = (x > box[0]) & (x < box[2]) & (y > box[1]) & (y < box[3] + BESIDE[3] * size)
-    in_gap = any(
-        all(abs(at - own.center[0]) > 0.35 * (own.box[2] - own.box[0]) for own in group)
-        for at in x[within & (heights > RIVAL)]
+    """Whether there is stray ink near a number, or a mark in a gap that the finder passed over."""
+    gaps = [pair for pair in pairwise(group) if all(own.guess in DIGITS for own in pair)]
+    return has_stray_ink(_surroundings(group), writing) or any(
+        _hides_a_mark(*pair, writing.main) for pair in gaps
     )
-    return in_gap or has_stray_ink(_surroundings(group), writing)
+
+
+def _hides_a_mark(first: Character, second: Character, view: View) -> bool:
+    """Whether the gap between two digits holds a tiny point, or a 1 that lies on a ruling."""
+    left, right = int(first.box[2] * view.zoom), int(second.box[0] * view.zoom) + 1
+    if right - left < NARROWEST_GAP:
+        return False
+    rows = (first.center[1] + first.size * _ROWS) * view.zoom
+    gap = view.grey[rows.clip(0, len(view.grey) - 1).astype(int), left:right]
+    darkness = np.minimum(gap[:, 0], gap[:, -1]).astype(int) - gap.min(axis=1)
+    middle, foot, beyond = darkness[_MIDDLE], darkness[_FOOT], darkness[[0, -1]]
+    one = middle.min() > STANDS_OUT * beyond.max() + FAINTEST_MARK
+    return bool(one or foot.max() > STANDS_OUT * middle.max() + FAINTEST_MARK)
 
 
 def is_struck_out(group: Group, writing: Writing) -> bool:

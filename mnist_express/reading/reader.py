@@ -11,7 +11,6 @@ from mnist_express.preprocessing import SIDE, to_digits
 from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.network import DIGITS, OTHER
 from mnist_express.reading.finder.search import find_writing
-from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.pictures.decode import Picture, Source, decode, pages_of
 from mnist_express.reading.result import BLANK, Digit, Reading, Status, lone_reading
 from mnist_express.reading.syntax import kinds_of
@@ -58,11 +57,8 @@ class Reader(ABC):
 
     def read_picture(self, picture: Picture, page: int = 1) -> Reading:
         """Read a picture that is already decoded."""
-        return replace(self.read_writing(find_writing(picture)), page=page)
-
-    def read_writing(self, writing: Writing) -> Reading:
-        """Read what the finder found, for callers that also show the finder's own result."""
-        return transcribe(writing, self.opinions(writing.characters))
+        writing = find_writing(picture)
+        return replace(transcribe(writing, self.opinions(writing.characters)), page=page)
 
     def opinions(self, characters: list[Character]) -> Opinions:
         """What each mark is. The finder says whether it is a digit, and the model which one."""

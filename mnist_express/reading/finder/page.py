@@ -28,13 +28,13 @@ class Page:
 
     @classmethod
     def of(cls, picture: Picture) -> Self:
-        weights = _channel_weights(thumbnail(picture.pixels, THUMBNAIL))
+        weights = _channel_weights(small := thumbnail(picture.pixels, THUMBNAIL))
 
         def grey(pixels: np.ndarray) -> np.ndarray:
             return pixels if pixels.ndim == 2 else cv2.transform(pixels, weights)
 
         page = cls(grey(picture.pixels), cache(lambda: grey(picture.detail())), picture.size)
-        return page.inverted() if _looks_light_on_dark(page.preview) else page
+        return page.inverted() if _looks_light_on_dark(grey(small)) else page
 
     def inverted(self) -> Self:
         return self._changed(np.invert)
@@ -75,8 +75,7 @@ def _channel_weights(small: np.ndarray) -> np.ndarray:
     return detail / detail.sum()
 
 
-def _looks_light_on_dark(grey: np.ndarray) -> bool:
+def _looks_light_on_dark(small: np.ndarray) -> bool:
     """Strokes are thin, so a median filter removes them. The network has the last word."""
-    small = thumbnail(grey, THUMBNAIL)
     strokes = small.astype(np.float32) - cv2.medianBlur(small, max(small.shape) // 4 | 1)
     return bool((strokes * strokes * strokes).sum() > 0)

@@ -11,14 +11,19 @@ from itertools import pairwise
 import numpy as np
 
 from mnist_express.errors import InputError
-from mnist_express.reading.finder.characters import Character, Leftovers, apart_from, characters_in
+from mnist_express.reading.finder.characters import (
+    TWICE,
+    Character,
+    Leftovers,
+    apart_from,
+)
 from mnist_express.reading.finder.network import PADDING, Maps, run_network
 from mnist_express.reading.finder.page import Page
+from mnist_express.reading.finder.peaks import characters_in
 
 TILE = 416  # larger tiles waste less on overlap, and take more memory
 OVERLAP = 36  # context on each side of a tile: more than half of the widest character
 SEAM = np.array([-4, -4, 4, 4])  # two tiles may place a centre this differently, so both keep it
-TWICE = 0.7  # boxes from two tiles that share so much of their area are one character
 FLAT = 4  # grey levels; a tile whose pixels differ by fewer is not looked at
 RULED = 70  # of 255: the network's belief from which a pixel is on a ruling
 THREADS = 2  # each takes about 40 MB

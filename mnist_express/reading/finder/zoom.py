@@ -3,11 +3,10 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from mnist_express.reading.finder.characters import (
-    Character,
-)
+from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.network import CLASSES, DIGITS, SIZE
 from mnist_express.reading.finder.page import Page
 from mnist_express.reading.finder.view import View, view_page
@@ -18,7 +17,9 @@ GOOD_ZOOM = 1.2  # the main writing is read when it is within this factor of SIZ
 SMALLEST = 6.5  # pixels; lower writing is not read
 MOST_PIXELS = 30_000_000  # in a view
 MOST_VIEWS = 9
-SPANNING = 0.6  # of a narrow picture's height
+SLENDER = 0.3  # the width over the height of a picture that may be just one stroke
+SPANNING = 0.8  # of that picture's height
+STROKE_CONTRAST = 60  # grey levels
 SHEET = 0.45  # a solid mark that covers so much of the picture is a sheet on a table, or a board
 
 
@@ -43,7 +44,7 @@ def zoom_in(given: Page) -> tuple[Page, list[View]]:
         if found or any(own.guess in DIGITS for own in view.characters):
             marks = marks or (page, views)
         if finest * GOOD_ZOOM >= native:
-            return marks or (page, [*views, _with_stray_ink(views[0])])
+            return marks or (page, [*views, _as_one_stroke(views[0])])
         page, zoom = given, min(STEP * finest, native)
     return page, views
 
@@ -65,15 +66,13 @@ def within(ratio: np.ndarray | float, factor: float) -> np.ndarray:
     return np.abs(np.log(ratio)) <= math.log(factor)
 
 
-def _with_stray_ink(first: View) -> View:
-    """Ink with no centre that spans the whole picture is one character, such as a cropped 1."""
-    x, y = (first.leftovers.ink[:, :2] * first.zoom).round().astype(int).T
-    if len(set(y)) < SPANNING * len(first.grey) or first.grey.shape[1] > len(first.grey) / 2:
-        return replace(first, characters=[])
-    ink = np.zeros((np.ptp(y) + 1, np.ptp(x) + 1), np.uint8)
-    ink[y - y.min(), x - x.min()] = 255
-    box = np.array([x.min(), y.min(), x.max() + 1, y.max() + 1]) / first.zoom
+def _as_one_stroke(view: View) -> View:
+    """A 1 that is cropped to its ink has no paper beside it, and passes for a margin."""
+    height, width = view.grey.shape
+    ink = cv2.normalize(255 - view.grey, None, 0, 255, cv2.NORM_MINMAX)
+    spans = (ink > 127).any(axis=1).mean() > SPANNING
+    if width > SLENDER * height or np.ptp(view.grey) < STROKE_CONTRAST or not spans:
+        return replace(view, characters=[])
+    box = np.array([0, 0, width, height]) / view.zoom
     classes = np.where(np.isin([*CLASSES], [*DIGITS]), 0.1, 1e-9)
-    return replace(
-        first, characters=[Character(box, box[3] - box[1], 0.2, classes, np.zeros(4), ink)]
-    )
+    return replace(view, characters=[Character(box, box[3], 0.2, classes, np.zeros(4), ink)])

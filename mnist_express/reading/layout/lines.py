@@ -22,6 +22,7 @@ BELOW_MIDDLE = {".": 0.35, ",": 0.5}  # where these signs stand
 SPACE = (0.65, 1.4)  # a narrower gap is never a space, and a wider one always is
 CELL_SPACE = 1.0  # within a cell, a narrower gap is never one
 WORD_SPACE = 0.38  # enough between a letter and anything else
+ON_A_ONE = 0.1  # a ruling this near to the middle of a 1 is that 1
 WIDEST_BOX = 3.6  # of a row of boxes with a character each
 
 NEIGHBOR_PULL = 0.5  # a line seems so much nearer if it ends right beside the character
@@ -42,24 +43,24 @@ def find_lines(writing: Writing, boxed: Sequence[Group] = (), *, specks: bool = 
 
 def groups_in_cell(characters: list[Character]) -> Line:
     """The numbers and words of a table's cell, in which only a wide gap parts digits."""
-    lines = _lines(characters) if len(characters) > 1 else [characters] * len(characters)
+    lines = _lines(characters) if characters else []
     groups = [group for line in lines for group in _split(line, _spaces(line, CELL_SPACE))]
     return [group for group in groups if not _is_speck(group)]
 
 
 def _lines(characters: list[Character]) -> list[Group]:
     """Follow each line from left to right, so that it may slope and bend."""
+    levels = [_middle(character) for character in characters]
+    if characters and max(levels) - min(levels) < LINE_REACH * min(own.size for own in characters):
+        return [sorted(characters, key=lambda character: character.center[0])]
     slope = slope_of(characters)
     lines: list[Group] = []
     middles, sizes, starts = np.zeros((3, len(characters)))
     lasts = np.zeros((len(characters), 4))
     for character in sorted(characters, key=lambda c: c.center[0] + slope * c.center[1]):
-        x, y = character.center
-        y -= slope * x + BELOW_MIDDLE.get(character.guess, 0) * character.size
-        count = len(lines)
+        y, count = _middle(character) - slope * character.center[0], len(lines)
         off = np.abs(middles[:count] - y) / np.maximum(sizes[:count], character.size)
-        if count != 1 or off[0] > LINE_REACH:  # else there is no choice to sway
-            off[_adjoins(character, lasts[:count])] *= NEIGHBOR_PULL
+        off[_adjoins(character, lasts[:count])] *= NEIGHBOR_PULL
         if not count or off.min() > LINE_REACH:
             lines.append([character])
             middles[count], sizes[count], starts[count] = y, character.size, y
@@ -70,6 +71,11 @@ def _lines(characters: list[Character]) -> list[Group]:
             middles[line], sizes[line] = (middles[line] + 2 * y) / 3, character.size
             lasts[line] = character.box
     return [lines[line] for line in np.argsort((starts + middles)[: len(lines)], kind="stable")]
+
+
+def _middle(character: Character) -> float:
+    """The height of the middle of the line that a character stands in."""
+    return character.center[1] - BELOW_MIDDLE.get(character.guess, 0) * character.size
 
 
 def _adjoins(character: Character, boxes: np.ndarray) -> np.ndarray:
@@ -144,6 +150,8 @@ def _ruled_gaps(line: Group, size: float, writing: Writing) -> np.ndarray:
     present = cv2.dilate(strip, np.ones((1, 3), np.uint8)).mean(axis=0) > RULED
     starts, ends = np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2).T
     rulings = x[0] + (starts + ends - 1) / 2
+    ones = centers[[character.guess == "1" for character in line], 0]  # may be marked as both
+    rulings = rulings[(np.abs(rulings[:, None] - ones) > ON_A_ONE * size * scale).all(axis=1)]
     return np.diff(np.searchsorted(rulings, centers[:, 0])) > 0
 
 

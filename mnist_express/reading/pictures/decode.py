@@ -67,9 +67,8 @@ def pages_of(source: Source) -> list[Callable[[], Picture]]:
     with as_input_error("cannot be opened"), _binary(content) as file:
         start = file.read(16)
     if b"%PDF-" in start:
-        from mnist_express.reading.pictures import (
-            pdf,  # most files are no PDF, and need not wait for PDFium
-        )
+        # Most files are no PDF, and need not wait for PDFium.
+        from mnist_express.reading.pictures import pdf
 
         pages = _counted(range(pdf.page_count(content)))
         return [partial(_picture, partial(pdf.render, content, page)) for page in pages]
