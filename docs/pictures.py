@@ -32,7 +32,7 @@ def contact_sheet():
 
 def screenshots():
     with served(Artifacts().root) as (url, _), chromium() as browser:
-        page = visit(browser.new_page(viewport={"width": 1200, "height": 860}), url)
+        page = visit(browser.new_page(viewport={"width": 1200, "height": 900}), url)
         draw(page, "47")
         expect_answer(page, "47")
         settle(page)
@@ -40,7 +40,6 @@ def screenshots():
         visit(page, f"{url}/read").locator("input[type=file]").set_input_files(HERE / "table.jpg")
         page.locator(".mx-sheet button").nth(6).click()
         settle(page)
-        page.locator(".mx-page").evaluate("photo => photo.scrollIntoView({block: 'end'})")
         page.screenshot(path=HERE / "read.png")
         visit(page, f"{url}/errors?run=express&true=9&predicted=4")
         page.screenshot(path=HERE / "errors.png")
