@@ -54,7 +54,7 @@ def test_advice_names_styles_normalising_and_augmentation():
         by_distortion(shift=(0.6, 0.01), rotation=(0.2, 0.18), noise=(0.055, 0.048)),
         by_style(plain="7" * 25 + "1" * 5, crossed="7" * 12 + "2" * 18),
     )
-    assert add.endswith("these styles: 7 crossed (60% wrong).")
+    assert add.endswith("these styles: “crossed” for 7 (60% wrong).")
     assert normalise.endswith("enough for shift (from 60% wrong to 1%).")
     assert "rotations of up to 20 degrees (20% wrong, and 18% if normalised), noise" in augment
 

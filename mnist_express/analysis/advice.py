@@ -81,7 +81,7 @@ def _worst(table: pd.DataFrame) -> str:
 
 def _on_styles(styles: pd.DataFrame) -> list[str]:
     weak = [
-        f"{row.digit} {row.style.replace('-', ' ')} ({row.error_rate:.0%} wrong)"
+        f"“{row.style.replace('-', ' ')}” for {row.digit} ({row.error_rate:.0%} wrong)"
         for row in styles.sort_values("error_rate", ascending=False, kind="stable").itertuples()
         if _clearly_above(row.error_rate, row.samples, TOLERATED_STYLE_ERROR)
     ]

@@ -14,6 +14,7 @@ from mnist_express.reading.layout.lines import Group
 from mnist_express.reading.syntax import MALFORMED, prior
 
 BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
+RIVAL = 0.25  # a peak this high in a gap could be a character
 STRAY_INK = 0.06  # so much unexplained ink, in heights squared, could be a character
 NARROWEST_GAP = 4  # pixels
 STANDS_OUT = 2.5  # a mark is so many times darker than the pattern or ruling around it,
@@ -62,9 +63,12 @@ def chance_right(signs: Evidence) -> float:
 
 def may_lack_a_character(group: Group, writing: Writing) -> bool:
     """Whether there is stray ink near a number, or a mark in a gap that the finder passed over."""
-    gaps = [pair for pair in pairwise(group) if all(own.guess in DIGITS for own in pair)]
-    return has_stray_ink(_surroundings(group), writing) or any(
-        _hides_a_mark(*pair, writing.main) for pair in gaps
+    _, top, _, bottom = around = _surroundings(group)
+    return has_stray_ink(around, writing) or any(
+        _within(np.array([a.box[2], top, b.box[0], bottom]), writing.leftovers.peaks).sum() > RIVAL
+        or _hides_a_mark(a, b, writing.main)
+        for a, b in pairwise(group)
+        if a.guess in DIGITS and b.guess in DIGITS
     )
 
 
