@@ -15,6 +15,7 @@ from mnist_express.reading.syntax import MALFORMED, prior
 
 BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
 RIVAL = 0.25  # a peak this high in a gap could be a character
+HALF_WIDTH = 0.3  # of a digit, in heights
 STRAY_INK = 0.06  # so much unexplained ink, in heights squared, could be a character
 NARROWEST_GAP = 4  # pixels
 STANDS_OUT = 2.5  # a mark is so many times darker than the pattern or ruling around it,
@@ -33,9 +34,9 @@ class Evidence(NamedTuple):
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.52, 1.22, -3.35, -2.79, -0.23, -0.4)
-INTERCEPT = 0.05
-SURE_NUMBER = 0.74  # one that is less likely right is unsure; higher makes `ok` righter and rarer
+WEIGHTS = Evidence(-0.51, 1.73, -5.39, -1.81, -0.78, -0.33)
+INTERCEPT = 0.82
+SURE_NUMBER = 0.65  # one that is less likely right is unsure; higher makes `ok` righter and rarer
 
 
 def value_of(text: str) -> str:
@@ -63,13 +64,18 @@ def chance_right(signs: Evidence) -> float:
 
 def may_lack_a_character(group: Group, writing: Writing) -> bool:
     """Whether there is stray ink near a number, or a mark in a gap that the finder passed over."""
-    _, top, _, bottom = around = _surroundings(group)
-    return has_stray_ink(around, writing) or any(
-        _within(np.array([a.box[2], top, b.box[0], bottom]), writing.leftovers.peaks).sum() > RIVAL
-        or _hides_a_mark(a, b, writing.main)
+    return has_stray_ink(_surroundings(group), writing) or any(
+        _has_rival(a, b, writing) or _hides_a_mark(a, b, writing.main)
         for a, b in pairwise(group)
         if a.guess in DIGITS and b.guess in DIGITS
     )
+
+
+def _has_rival(first: Character, second: Character, writing: Writing) -> bool:
+    """Whether a peak stands between two digits, too far from both to be part of either."""
+    room = first.size * np.array([HALF_WIDTH, -0.7, -HALF_WIDTH, 0.7])
+    between = np.concatenate([first.center, second.center]) + room
+    return bool(_within(between, writing.leftovers.peaks).max(initial=0) > RIVAL)
 
 
 def _hides_a_mark(first: Character, second: Character, view: View) -> bool:

@@ -29,8 +29,9 @@ from mnist_express.reading.syntax import is_word, likeliest
 COLUMN_PRIOR = 12.0  # how far a column of numbers, or of words, sways the kind of each mark in it
 LONG_COLUMN = 4  # so many entries make a column's kind known
 CROP_MARGIN = 7  # pixels, at the zoom that the finder reads at
-SURE_CHARACTER = 0.9  # no number is `ok` with a character that is less likely than this
+SURE_CHARACTER = 0.97  # no number is `ok` with a character that is less likely than this
 SURE_KIND = 0.75  # nor one that the finder holds less likely a digit than this
+SMALLEST_DIGIT = 0.5  # nor a digit that is smaller than this, in heights of its line
 
 
 class Opinion(NamedTuple):
@@ -76,11 +77,8 @@ def spelled(group: Group, opinions: Opinions) -> tuple[str, np.ndarray]:
 
 def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
     text, confidences = spelled(group, opinions)
-    # The model and the column may make a digit of a bracket, but never a sure one.
     overruled = [
-        symbol in DIGITS
-        and mark.classes[: len(DIGITS)].sum() < SURE_KIND
-        and not opinions[mark].taught
+        symbol in DIGITS and _is_unlike_a_digit(mark) and not opinions[mark].taught
         for symbol, mark in zip(text, group, strict=True)
     ]
     statuses: list[Status] = [
@@ -115,6 +113,12 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
         digits,
         crop=None if status == "ok" else _crop(bounds(group), writing),
     )
+
+
+def _is_unlike_a_digit(mark: Character) -> bool:
+    """The model and the column may make a digit of a bracket or a tick, but never a sure one."""
+    small = max(mark.box[2:] - mark.box[:2]) < SMALLEST_DIGIT * mark.size
+    return small or mark.classes[: len(DIGITS)].sum() < SURE_KIND
 
 
 def _by_column(tables: list[Slots], opinions: Opinions) -> Opinions:

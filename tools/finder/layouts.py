@@ -34,6 +34,7 @@ class Layout:
     rulings: list[np.ndarray] = field(default_factory=list)  # each from one point to another
     flourishes: list[np.ndarray] = field(default_factory=list)  # pen strokes that say nothing
     window: np.ndarray | None = None  # the picture's left, top, right and bottom, if it is fixed
+    cropped: bool = False  # whether the picture ends where the ink does
     plain: bool = False  # in dark ink on printed paper, and well scanned
 
     def rule(self, xs: list[float] | np.ndarray, ys: list[float] | np.ndarray) -> None:
@@ -114,13 +115,11 @@ def one_mark(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     text = no_digit(rng) if rng.random() < 0.28 else digits(1, 1, rng)
     text = "-" if rng.random() < 0.01 else text
     hand = replace(hand, slant=0.6 * hand.slant, zero_height=max(hand.zero_height, 0.8))
-    if tight := rng.random() < 0.17:  # cropped to its ink, it fills the first view of a picture
-        text, hand = pick([text, text, "1"], rng), with_size(hand, rng.uniform(24, 53))
-    layout = Layout([c._replace(darkness=1.0) for c in write(text, hand, glyphs, rng)])
-    if tight:
-        room = layout.characters[0].pen / 2 + rng.uniform(0, 1, 4)
-        layout.window = bounds(layout.characters) + room * [-1, -1, 1, 1]
-    return layout
+    if cropped := rng.random() < 0.3:  # to its ink, so it fills the first view of a picture
+        text = pick([text, text, text, "1", "2", "2", "7"], rng)
+        hand = replace(with_size(hand, rng.uniform(24, 53)), unsteadiness=rng.random())
+    written = [c._replace(darkness=1.0) for c in write(text, hand, glyphs, rng)]
+    return Layout(written, cropped=cropped)
 
 
 def in_a_margin(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:

@@ -99,7 +99,10 @@ def _framed(layout: Layout, size: float, turns: int, rng: Generator) -> tuple[La
     angle = rng.normal(0, pick([0.01, 0.03, 0.06, 0.16], rng)) + turns * np.pi / 2
     rotation = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     characters = [character.moved(np.zeros(2), rotation) for character in layout.characters]
-    if layout.window is None:
+    if layout.cropped:
+        room = characters[0].pen / 2 + rng.uniform(-0.7, 0.5, 4)
+        window = bounds(characters) + room * [-1, -1, 1, 1]
+    elif layout.window is None:
         loose = rng.uniform(0.1, 1) if rng.random() < 0.3 else rng.uniform(-0.07, 0.35, 4)
         room = size * loose * rng.uniform(0.5, 1, 4) + characters[0].pen / 2
         room += rng.uniform(0, 30, 4) * (size < 14)

@@ -137,7 +137,7 @@ def train(steps: int, work: Path, seed: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=140_000)
+    parser.add_argument("--steps", type=int, default=143_000)
     parser.add_argument("--work", type=Path, default=Path("artifacts/finder"), help="checkpoints")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

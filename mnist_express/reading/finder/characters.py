@@ -65,6 +65,11 @@ class Leftovers(NamedTuple):
     ink: np.ndarray  # pixels, each with its area in units of the writing's height squared
 
 
+def no_digit(box: np.ndarray, ink: np.ndarray) -> Character:
+    classes = np.where(np.array([*CLASSES]) == OTHER, 1, 1e-9)
+    return Character(box, box[3] - box[1], 1.0, classes, np.zeros(4), ink)
+
+
 def bounds(characters: list[Character]) -> np.ndarray:
     boxes = np.array([character.box for character in characters])
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])

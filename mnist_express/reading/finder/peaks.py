@@ -20,7 +20,7 @@ CLEAR_POINT = 0.3  # enough for a point or a comma, whose loss would change the 
 WEAK_PEAK = 0.12  # one between that and this casts doubt on the number beside it
 # A piece of a digit, such as its bar or tail, can have a peak too, but little ink points to that.
 # So a digit needs a peak from the first height to the second, the more ink it has.
-NEEDED_PEAK = (0.75, 0.33)
+NEEDED_PEAK = (0.8, 0.38)
 FULL_INK = 0.5  # of the mean ink of the higher peaks: a 1 has about so much
 NEAR = 6.0  # pixels; ink that points this near to a peak speaks for it
 REACH = 0.5 * SIZE  # ink belongs to a centre when it points this near to it

@@ -11,9 +11,10 @@ from mnist_express.reading.finder.characters import (
     INK_ZOOM,
     Character,
     bounds,
+    no_digit,
     painted,
 )
-from mnist_express.reading.finder.network import CLASSES, OTHER, SIZE
+from mnist_express.reading.finder.network import SIZE
 from mnist_express.reading.finder.page import Page
 from mnist_express.reading.finder.view import SIGHTING, view_page
 from mnist_express.reading.finder.writing import Writing, with_other_sizes
@@ -30,7 +31,8 @@ TURN_EVIDENCE = np.array([0, 6, 8.5, 6])
 def find_writing(picture: Picture) -> Writing:
     if (page := Page.of(picture)).is_noise:
         nothing = view_page(page, FIRST_HEIGHT / max(page.size), near=np.empty(0, SIGHTING))
-        return Writing(page, [_noise(page)], nothing.leftovers, nothing, complete=True)
+        noise = no_digit(np.r_[0, 0, page.size], thumbnail(page.preview, INK_ZOOM * SIZE))
+        return Writing(page, [noise], nothing.leftovers, nothing, complete=True)
     page, views = zoom_in(page)
     if turns := int((_turn_odds(views[-1].characters) - TURN_EVIDENCE).argmax()):
         # Which end is up shows far better once the lines lie level.
@@ -60,13 +62,6 @@ def single_digit_or_blank(source: Source) -> np.ndarray:
         return view.characters[main].canonical
     parts = list(compress(view.characters, near))
     return normalize_digit(painted(parts, bounds(parts), INK_ZOOM * view.zoom))
-
-
-def _noise(page: Page) -> Character:
-    """The whole picture, as one mark that is no digit."""
-    classes = np.where(np.array([*CLASSES]) == OTHER, 1, 1e-9)
-    ink = thumbnail(page.preview, INK_ZOOM * SIZE)
-    return Character(np.r_[0, 0, page.size], page.size[1], 1.0, classes, np.zeros(4), ink)
 
 
 def _turn_odds(characters: list[Character]) -> np.ndarray:

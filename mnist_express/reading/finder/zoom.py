@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from mnist_express.reading.finder.characters import Character
+from mnist_express.reading.finder.characters import Character, no_digit
 from mnist_express.reading.finder.network import CLASSES, DIGITS, SIZE
 from mnist_express.reading.finder.page import Page
 from mnist_express.reading.finder.view import View, view_page
@@ -20,6 +20,7 @@ MOST_VIEWS = 9
 SLENDER = 0.3  # the width over the height of a picture that may be just one stroke
 SPANNING = 0.8  # of that picture's height
 STROKE_CONTRAST = 60  # grey levels
+LEAST_BLOT = 0.25  # in heights of readable writing, squared
 SHEET = 0.45  # a solid mark that covers so much of the picture is a sheet on a table, or a board
 
 
@@ -44,7 +45,8 @@ def zoom_in(given: Page) -> tuple[Page, list[View]]:
         if found or any(own.guess in DIGITS for own in view.characters):
             marks = marks or (page, views)
         if finest * GOOD_ZOOM >= native:
-            return marks or (page, [*views, _as_one_stroke(views[0])])
+            lone = _cropped_one(views[0]) or _blot(views[0])
+            return marks or (page, [*views, replace(views[0], characters=lone)])
         page, zoom = given, min(STEP * finest, native)
     return page, views
 
@@ -66,13 +68,24 @@ def within(ratio: np.ndarray | float, factor: float) -> np.ndarray:
     return np.abs(np.log(ratio)) <= math.log(factor)
 
 
-def _as_one_stroke(view: View) -> View:
+def _cropped_one(view: View) -> list[Character]:
     """A 1 that is cropped to its ink has no paper beside it, and passes for a margin."""
     height, width = view.grey.shape
     ink = cv2.normalize(255 - view.grey, None, 0, 255, cv2.NORM_MINMAX)
     spans = (ink > 127).any(axis=1).mean() > SPANNING
     if width > SLENDER * height or np.ptp(view.grey) < STROKE_CONTRAST or not spans:
-        return replace(view, characters=[])
+        return []
     box = np.array([0, 0, width, height]) / view.zoom
     classes = np.where(np.isin([*CLASSES], [*DIGITS]), 0.1, 1e-9)
-    return replace(view, characters=[Character(box, box[3], 0.2, classes, np.zeros(4), ink)])
+    return [Character(box, box[3], 0.2, classes, np.zeros(4), ink)]
+
+
+def _blot(view: View) -> list[Character]:
+    """Much ink without any centre is no blank page, but one mark that is no digit."""
+    places, areas = view.leftovers.ink[:, :2], view.leftovers.ink[:, 2]
+    if areas.sum() < LEAST_BLOT:
+        return []
+    box = np.concatenate([places.min(axis=0), places.max(axis=0) + 1 / view.zoom])
+    left, top, right, bottom = (box * view.zoom).round().astype(int)
+    ink = 255 - view.grey[top:bottom, left:right]
+    return [no_digit(box, ink)] if ink.size < SHEET * view.grey.size else []
