@@ -81,11 +81,11 @@ def _cropped_one(view: View) -> list[Character]:
 
 
 def _blot(view: View) -> list[Character]:
-    """Much ink without any centre is no blank page, but one mark that is no digit."""
+    """A dark patch of ink without any centre is no blank page, but one mark that is no digit."""
     places, areas = view.leftovers.ink[:, :2], view.leftovers.ink[:, 2]
     if areas.sum() < LEAST_BLOT:
         return []
     box = np.concatenate([places.min(axis=0), places.max(axis=0) + 1 / view.zoom])
     left, top, right, bottom = (box * view.zoom).round().astype(int)
     ink = 255 - view.grey[top:bottom, left:right]
-    return [no_digit(box, ink)] if ink.size < SHEET * view.grey.size else []
+    return [no_digit(box, ink)] if ink.size < SHEET * view.grey.size and ink.mean() > 127 else []

@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 
 # Powers of (along, across) by which a ruling may stray. Each depends on the place along it.
 TERMS = [(1, 0), (1, 1), (2, 0), (2, 1), (1, 2), (3, 0), (3, 1), (2, 2)]
@@ -47,5 +48,5 @@ class Straightening:
 
     def _terms(self, points: np.ndarray, axis: int) -> np.ndarray:
         scaled = np.clip((points - self._middle) / self._extent, -1.3, 1.3)
-        across, along = scaled[:, axis], scaled[:, 1 - axis]
-        return np.stack([along**i * across**j for i, j in TERMS], axis=1)
+        across, along = (polyvander(scaled[:, own], 3).T for own in (axis, 1 - axis))
+        return np.stack([along[i] * across[j] for i, j in TERMS], axis=1)
