@@ -335,6 +335,13 @@ NO_DIGITS = {
 }
 
 
+@given(st.integers(60, 170), st.integers(280, 560), st.integers(20, 80))
+def test_a_filled_square_is_never_a_blank_page(model, side, width, corner):
+    canvas = np.full((280, width), 255, np.uint8)
+    canvas[corner : corner + side, corner : corner + side] = 0
+    assert model.read(canvas).text == "?"
+
+
 @pytest.mark.parametrize("name", NO_DIGITS)
 def test_what_is_no_digit_is_a_question_mark(model, name):
     reading = model.read(NO_DIGITS[name])

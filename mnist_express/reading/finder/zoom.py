@@ -11,7 +11,7 @@ from mnist_express.reading.finder.network import CLASSES, DIGITS, SIZE
 from mnist_express.reading.finder.page import Page
 from mnist_express.reading.finder.view import View, view_page
 
-FIRST_HEIGHT = 52  # of the whole picture in the first view, so that no writing is too large
+FIRST_HEIGHT = 48  # of the whole picture in the first view, so that no writing is too large
 STEP = 3.0  # the zoom grows by no more at a time: the size of tiny writing is a rough guess
 GOOD_ZOOM = 1.2  # the main writing is read when it is within this factor of SIZE
 SMALLEST = 6.5  # pixels; lower writing is not read
@@ -20,7 +20,8 @@ MOST_VIEWS = 9
 SLENDER = 0.3  # the width over the height of a picture that may be just one stroke
 SPANNING = 0.8  # of that picture's height
 STROKE_CONTRAST = 60  # grey levels
-LEAST_BLOT = 0.25  # in heights of readable writing, squared
+BLACK = 240  # of 255: drawn ink. A shadow is never so dark, nor a photographed sheet so bright
+LEAST_BLOT = 7  # pixels of the first view; a smaller patch is a speck
 SHEET = 0.45  # a solid mark that covers so much of the picture is a sheet on a table, or a board
 
 
@@ -81,11 +82,12 @@ def _cropped_one(view: View) -> list[Character]:
 
 
 def _blot(view: View) -> list[Character]:
-    """A dark patch of ink without any centre is no blank page, but one mark that is no digit."""
-    places, areas = view.leftovers.ink[:, :2], view.leftovers.ink[:, 2]
-    if areas.sum() < LEAST_BLOT:
+    """A black patch with paper all around is one mark that is no digit, and not a shadow."""
+    ink = 255 - view.grey
+    left, top, width, height = cv2.boundingRect((ink > BLACK).view(np.uint8))
+    box = np.array([left, top, left + width, top + height])
+    enclosed = box[:2].all() and (box[2:] < ink.shape[::-1]).all()
+    patch = ink[top : top + height, left : left + width]
+    if not enclosed or min(patch.shape) < LEAST_BLOT or patch.size > SHEET * ink.size:
         return []
-    box = np.concatenate([places.min(axis=0), places.max(axis=0) + 1 / view.zoom])
-    left, top, right, bottom = (box * view.zoom).round().astype(int)
-    ink = 255 - view.grey[top:bottom, left:right]
-    return [no_digit(box, ink)] if ink.size < SHEET * view.grey.size and ink.mean() > 127 else []
+    return [no_digit(box / view.zoom, patch)] if patch.mean() > 127 else []
