@@ -10,7 +10,7 @@ from sklearn.utils import check_scalar
 
 from mnist_express.estimators.calibration import HELD_OUT_MOST, SYNTHETIC, Temperature, held_out
 from mnist_express.estimators.classifier import NEAR, Assessment, Classifier, class_weights
-from mnist_express.estimators.search import ExactIndex, FastIndex, unit_length
+from mnist_express.estimators.search import ExactIndex, FastIndex, nearest_distances, unit_length
 from mnist_express.estimators.threads import in_chunks
 
 NEIGHBORHOOD = 48  # samples in a second look; its cost grows with the cube
@@ -116,6 +116,11 @@ class NeighborClassifier(Classifier):
             squares = np.einsum("ij,ij->i", A, A)[:, None] + np.einsum("ij,ij->i", B, B)
             distances = np.sqrt(np.maximum(squares - 2 * A @ B.T, 0))
         return distances / self.typical_distance_
+
+    def distance_to_nearest(self, A: np.ndarray, B: np.ndarray, k: int) -> np.ndarray:
+        """From each row of `A`, the mean distance to the `k` nearest of `B`, in the same units."""
+        distances = nearest_distances(self._prepared(A), self._prepared(B), k, self.distance)
+        return distances.mean(axis=1) / self.typical_distance_
 
     def nearest_of_class(self, z: np.ndarray, label: object) -> tuple[int, float]:
         """The row and the distance of the training sample of `label` that is nearest to `z`."""

@@ -28,6 +28,14 @@ def _one_openmp_thread() -> Iterator[None]:
         faiss.omp_set_num_threads(threads)
 
 
+@_one_openmp_thread()
+def nearest_distances(A: np.ndarray, B: np.ndarray, k: int, metric: str) -> np.ndarray:
+    """Distances `(len(A), k)` to the nearest rows of `B`, for which no index is worth building."""
+    if metric == "manhattan":
+        return faiss.knn(A, B, k, faiss.METRIC_L1)[0]
+    return np.sqrt(faiss.knn(A, B, k)[0])
+
+
 class ExactIndex:
     def __init__(self, Z: np.ndarray, *, metric: str = "euclidean") -> None:
         # Imported here because a fast model never needs it, and it slows every command's start.

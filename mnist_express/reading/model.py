@@ -190,8 +190,7 @@ class Model(Reader):
         distance = np.minimum(assessment.distance, self._to_lessons(Z).min(axis=1, initial=np.inf))
         if self.references is None:
             return distance / FAR
-        nearest = np.partition(self._knn.distances_between(Z, self.references.non_digits), 3)[:, :3]
-        to_non_digits = np.maximum(nearest.mean(axis=1), 1e-6)
+        to_non_digits = self._knn.distance_to_nearest(Z, self.references.non_digits, 3).clip(1e-6)
         return np.maximum(distance / FAR, distance / to_non_digits / FAR_RATIO)
 
 
