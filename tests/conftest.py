@@ -3,6 +3,7 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from PIL import ImageOps
 from playwright.sync_api import expect
@@ -15,7 +16,7 @@ from mnist_express.data.built_in import mnist
 from tests import driver
 from tests.drawings import drawn
 
-# Two workers share the cores, and libraries' threads that spin while they wait would slow both.
+# The workers share the cores, and libraries' threads that spin while they wait would slow all.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -31,11 +32,14 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
-    """An artifacts folder with express, plain and pca. Tests only read it."""
-    store = Artifacts(tmp_path_factory.mktemp("trained"))
-    for name in ("express", "plain", "pca"):
-        load_run(name, store)
+def trained(tmp_path_factory, worker_id):
+    """An artifacts folder with express, plain and pca. The workers share it, and only read it."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    store = Artifacts(shared / "trained")
+    with FileLock(shared / "trained.lock"):
+        for name in ("express", "plain", "pca"):
+            load_run(name, store)
     return store
 
 

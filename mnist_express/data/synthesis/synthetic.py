@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import cycle
 from pathlib import Path
 
@@ -66,6 +66,7 @@ def synthetic_digits(
     return X, y
 
 
+@lru_cache(1)  # drawing them is most of a small training
 def synthetic_others(copies: int, seed: int) -> np.ndarray:
     """Return canonical pictures of letters and shapes, `copies` of each."""
     rng = np.random.default_rng(seed)
