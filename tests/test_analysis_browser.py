@@ -3,6 +3,7 @@
 import re
 import shutil
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,11 @@ from playwright.sync_api import expect
 from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression
 
-from mnist_express import ErrorReport
+from mnist_express import ErrorReport, load_model
 from mnist_express.artifacts import Artifacts
 from mnist_express.artifacts.manage import share
 from mnist_express.publish import publish
+from mnist_express.runs.evaluate import evaluate
 from tests import driver
 from tests.conftest import need
 from tests.drawings import drawn, saved
@@ -137,8 +139,10 @@ def test_the_map_is_selected_by_touch(phone, url):
     expect(phone.get_by_text("Around the spot: 24 samples")).to_be_attached()
 
 
-def test_5_what_breaks_it(page, url):
-    expect(visit(page, f"{url}/robustness?run=pca").get_by_text("What to do")).to_be_visible()
+def test_5_what_breaks_it(page, url, folder):
+    store, files = Artifacts(folder), {f"{d}/a.png": partial(saved, drawn(d)) for d in "01247"}
+    publish(evaluate(files, load_model("pca", store), "five", "files"), store)
+    expect(visit(page, f"{url}/robustness?run=five").get_by_text("What to do")).to_be_visible()
     expect(page.locator(".mx-lead")).to_contain_text("hurts most")
     open_tab(page, "By strength")
     choose(page, "noise")

@@ -34,7 +34,8 @@ import os, sys
 from dataclasses import replace
 from mnist_express.recipe import PRESETS
 from mnist_express.train import train
-import matplotlib.figure, sklearn.datasets, sklearn.model_selection, sklearn.neighbors
+
+train(PRESETS["plain"], "warm-up")  # what it imports and caches, the forks need not
 
 def die_at(step):
     steps = iter(range(99))

@@ -11,6 +11,7 @@ from mnist_express.analysis.protocols import Predictor
 from mnist_express.data.folders import BLANK
 from mnist_express.data.synthesis import distortions
 from mnist_express.errors import InputError
+from mnist_express.estimators.threads import in_chunks
 from mnist_express.preprocessing import PIXELS, SIDE
 from mnist_express.progress import Progress, silent
 from mnist_express.reading.finder.network import SIGNS
@@ -121,5 +122,5 @@ def moderate_errors(table: pd.DataFrame) -> pd.DataFrame:
 
 def _model_input(pictures: np.ndarray, normalised: bool) -> np.ndarray:
     if normalised:
-        return np.array([single_digit_or_blank(picture) for picture in pictures])
+        return in_chunks(lambda part: np.array([*map(single_digit_or_blank, part)]), pictures, 25)
     return pictures[:, MARGIN:-MARGIN, MARGIN:-MARGIN].reshape(-1, PIXELS)
