@@ -34,8 +34,11 @@ import os, sys
 from dataclasses import replace
 from mnist_express.recipe import PRESETS
 from mnist_express.train import train
+import matplotlib.figure, sklearn.datasets, sklearn.model_selection, sklearn.neighbors
+from mnist_express.fitting import NON_DIGIT_COPIES, synthetic_others
 
-train(PRESETS["plain"], "warm-up")  # what it imports and caches, the forks need not
+# Once for all forks. A whole training here would start OpenMP, on which a fork hangs.
+synthetic_others(NON_DIGIT_COPIES, 0)
 
 def die_at(step):
     steps = iter(range(99))
