@@ -113,7 +113,7 @@ def peer_tables(path):
 
 def error_rate(labels, texts, name):
     if name in BY_DIGIT:
-        edits = sum(map(Levenshtein.distance, labels, texts))
+        edits = sum(map(Levenshtein.distance, labels, texts, strict=True))
         return edits / sum(len(label.replace("_", "")) for label in labels)
     return sum(label != text for label, text in zip(labels, texts, strict=True)) / len(labels)
 

@@ -67,7 +67,7 @@ def against_scikit_learn(rounds):
     def theirs():
         return (
             metrics.confusion_matrix(y, predicted),
-            metrics.precision_recall_fscore_support(y, predicted)[2],
+            metrics.precision_recall_fscore_support(y, predicted, average=None)[2],
             metrics.log_loss(y, probabilities),
             metrics.roc_auc_score(y, probabilities, multi_class="ovr", average=None),
         )

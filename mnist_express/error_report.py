@@ -143,7 +143,7 @@ class ErrorReport:
             predictions_run(y_true, y_pred, probabilities, labels, name=name, logits=logits, **more)
         )
 
-    def compare(self, other: "ErrorReport | Run") -> "ErrorReport":
+    def compare(self, other: ErrorReport | Run) -> ErrorReport:
         """This report, with what it fixes and breaks against the baseline `other`."""
         if not isinstance(other, ErrorReport | Run):
             raise InputError(f"Compare with an ErrorReport or a run, not a {type(other).__name__}.")

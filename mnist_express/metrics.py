@@ -118,7 +118,7 @@ def wilson_interval(hits: float, total: float) -> tuple[float, float]:
 
 
 def ratio(part: ArrayLike, whole: ArrayLike) -> np.ndarray:
-    return np.divide(part, np.where(np.equal(whole, 0), np.nan, whole))
+    return np.divide(part, np.where(np.asarray(whole) == 0, np.nan, whole))
 
 
 def defined(value: Any) -> float | None:

@@ -8,7 +8,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, MutableMapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -30,8 +30,6 @@ from mnist_express.reading.pictures.decode import decode
 from mnist_express.reading.pictures.thumbnails import thumbnail
 from mnist_express.reading.reader import Reader
 from mnist_express.run import file_key
-
-AnyReader = TypeVar("AnyReader", bound=Reader)
 
 MAX_SAMPLES = 2000
 SAMPLE_SIDE = 200  # a sample is stored at up to this size
@@ -92,7 +90,7 @@ class Samples:
         self._seen, self.problems = seen, problems
         return found
 
-    def teach(self, model: AnyReader) -> AnyReader:
+    def teach[AnyReader: Reader](self, model: AnyReader) -> AnyReader:
         """The model with the samples as its lessons, but for those that `conflicts` then lists.
 
         A model that cannot be taught is returned as it is.

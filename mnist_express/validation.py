@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 from math import comb
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
@@ -24,7 +24,6 @@ from mnist_express.recipe import SCHEMES, Recipe
 from mnist_express.run import Run, digit_run
 
 Fold = tuple[np.ndarray, np.ndarray]  # rows to train on, and rows to score
-Result = TypeVar("Result")
 
 VALIDATION_SHARE = 0.2
 MAX_REFITS = 500  # of leave-one-out, for classifiers that cannot share one search
@@ -180,7 +179,7 @@ def workers(scheduler: str | None) -> Iterator[None]:
             yield
 
 
-def run_jobs(
+def run_jobs[Result](
     work: Callable[..., Result], jobs: list[tuple], noun: str, progress: Progress
 ) -> list[Result]:
     """Run jobs through joblib, as many at a time as it has workers, reporting between rounds."""

@@ -53,7 +53,7 @@ def test_classes_and_averages_equal_scikit_learns(run):
     assert np.array_equal(found[["tn", "fp", "fn", "tp"]], counts.reshape(-1, 4))
     rates = ["precision", "recall", "f1"]
     *expected, _ = sk.precision_recall_fscore_support(
-        run.y_true, run.y_pred, labels=run.labels, zero_division=np.nan
+        run.y_true, run.y_pred, labels=run.labels, zero_division=np.nan, average=None
     )
     np.testing.assert_allclose(found[rates].T, expected)
     for average in ("macro", "weighted"):
@@ -137,7 +137,9 @@ def test_curves_equal_scikit_learns(run):
 
 @given(runs())
 def test_reliability_equals_scikit_learns(run):
-    accuracy, claimed = calibration_curve(~run.wrong, run.confidence, n_bins=15, pos_label=True)
+    accuracy, claimed = calibration_curve(
+        ~run.wrong, run.confidence, n_bins=15, strategy="uniform", pos_label=True
+    )
     np.testing.assert_allclose(
         confidence.reliability(run)[["accuracy", "confidence"]].T, [accuracy, claimed]
     )

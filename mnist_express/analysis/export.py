@@ -51,7 +51,7 @@ def confusion_png(run: Run) -> bytes:
     axes.set_title(
         f"{run.name}: {errors.sum():,} errors in {len(run):,} samples", y=1, parse_math=False
     )
-    for row, column in np.argwhere(run.matrix) if size <= NUMBERED_CLASSES else []:
+    for row, column in np.argwhere(run.matrix).tolist() if size <= NUMBERED_CLASSES else []:
         colour, count = "white" if shade[row, column] > 0.6 else "black", run.matrix[row, column]
         style = {"color": colour, "size": min(90 / size, 11), "ha": "center", "va": "center"}
         axes.text(column, row, str(count), style)

@@ -33,5 +33,5 @@ def binomial_tail(hits: ArrayLike, tries: ArrayLike, chance: ArrayLike) -> np.nd
     chance : array-like
         The probability of success in one trial.
     """
-    tail = betainc(hits, np.subtract(tries, hits) + 1, chance)
-    return np.where(np.equal(hits, 0), 1.0, tail)
+    hits, tries = np.asarray(hits), np.asarray(tries)
+    return np.where(hits == 0, 1.0, betainc(hits, tries - hits + 1, chance))

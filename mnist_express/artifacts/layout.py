@@ -43,7 +43,7 @@ def check_name(name: str) -> str:
 class Layout:
     """The paths in one artifacts folder."""
 
-    def __init__(self, folder: "str | os.PathLike[str] | Layout | None" = None) -> None:
+    def __init__(self, folder: str | os.PathLike[str] | Layout | None = None) -> None:
         self.root: Path = (
             folder.root
             if isinstance(folder, Layout)

@@ -80,7 +80,7 @@ def _open_trained(store: Artifacts, name: str, report: Report) -> Model:
         pipeline = joblib.load(file)
     try:
         references = read_references(store.path(name, "references"), report["id"])
-    except (BadZipFile, EOFError, KeyError, NotImplementedError, ValueError):
+    except BadZipFile, EOFError, KeyError, NotImplementedError, ValueError:
         raise UnusableModelError("is damaged") from None
     return Model(pipeline, name, report["id"], references=references)
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mnist_express.run import Run
 
 
-def store_for(folder: Path | None, name: str | None = None) -> "Artifacts":
+def store_for(folder: Path | None, name: str | None = None) -> Artifacts:
     """The artifacts folder, once it is clear that `name` could be in it."""
     from mnist_express.artifacts import Artifacts
     from mnist_express.artifacts.layout import check_name
@@ -27,7 +27,7 @@ def store_for(folder: Path | None, name: str | None = None) -> "Artifacts":
 
 def destination(
     folder: Path | None, name: str | None, kind: str, recipe: Recipe | None = None
-) -> "Artifacts":
+) -> Artifacts:
     """Find out before any work whether the run could be stored."""
     from mnist_express.artifacts.naming import check_given_name
 
@@ -38,7 +38,7 @@ def destination(
         return store
 
 
-def show_run(run: "Run", store: "Artifacts", threshold: float = 0.5) -> None:
+def show_run(run: Run, store: Artifacts, threshold: float = 0.5) -> None:
     """Print a stored run's summary. Files that could not be read make the exit status 1."""
     from mnist_express.cli.summary import describe
 

@@ -54,7 +54,7 @@ class _Found:
 
     pictures: dict[str, Part] = field(default_factory=dict)
     others: dict[str, np.ndarray] = field(default_factory=dict)
-    label_rows: dict[str, "Rows"] = field(default_factory=dict)  # of the others that are tables
+    label_rows: dict[str, Rows] = field(default_factory=dict)  # of the others that are tables
     passed_over: dict[str, InputError] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

@@ -87,7 +87,7 @@ def style_tiles(answers: pd.DataFrame, digit: int, style: str) -> Markup:
     own = answers[(answers.digit == digit) & (answers["style"] == style)]
     own = own.sort_values("wrong", ascending=False, kind="stable")
     captions = [f"→ {row.predicted}" if row.wrong else "right" for row in own.itertuples()]
-    return tiles(map(tile, style_pictures(own), captions))
+    return tiles(map(tile, style_pictures(own), captions, strict=True))
 
 
 def probability_bars(shares: Mapping[str, float], truth: str | None = None) -> Markup:
@@ -103,7 +103,7 @@ def figures(values: Mapping[str, str | tuple[str, str]]) -> Markup:
 
 def table(frame: pd.DataFrame) -> Markup:
     columns, numeric = list(frame), frame.select_dtypes("number").columns
-    rows = (map(cell_text, columns, values) for values in frame.itertuples(index=False))
+    rows = (map(cell_text, columns, row, strict=True) for row in frame.itertuples(index=False))
     return macros("tables").table(map(heading, columns), [c in numeric for c in columns], rows)
 
 

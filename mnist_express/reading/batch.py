@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from joblib import cpu_count
 
@@ -13,13 +13,10 @@ from mnist_express.reading.pictures.decode import Picture, Source, decode, pages
 from mnist_express.reading.reader import Reader
 from mnist_express.reading.result import Reading
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 MOST_THREADS = 4  # reading holds the GIL for part of its time, so more gain nothing
 
 
-class PageRead(NamedTuple, Generic[Item]):
+class PageRead[Item](NamedTuple):
     item: Item
     page: int  # from 1
     pages: int
@@ -30,7 +27,7 @@ class PageRead(NamedTuple, Generic[Item]):
         return name if self.pages == 1 else f"{name}, page {self.page}"
 
 
-def read_all(
+def read_all[Item](
     model: Reader, items: Iterable[Item], source_of: Callable[[Item], Source]
 ) -> Iterator[tuple[Item, Reading | InputError]]:
     """Yield each item of one page with its reading, or with the reason why it has none."""
@@ -41,7 +38,7 @@ def read_all(
     return _in_order(partial(read, item) for item in items)
 
 
-def read_all_pages(
+def read_all_pages[Item](
     model: Reader, items: Iterable[Item], source_of: Callable[[Item], Source]
 ) -> Iterator[PageRead[Item]]:
     """Yield every page of each item. A damaged page does not stop the others."""
@@ -68,7 +65,7 @@ def _attempt(model: Reader, picture: Callable[[], Picture], page: int) -> Readin
         return error
 
 
-def _in_order(tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+def _in_order[Result](tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
     """Run tasks on a thread pool, a bounded number ahead, and yield their results in order."""
     threads = min(cpu_count(), MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:

@@ -70,7 +70,8 @@ class Reader(ABC):
         digits, kinds, taught = self._classify_marks(X, finder_digits, kinds_of(classes))
         kinds /= kinds.sum(axis=1, keepdims=True)
         classes = np.hstack([digits * kinds[:, :1], kinds[:, 1:]])
-        return dict(zip(characters, map(Opinion, digits, classes, taught.tolist()), strict=True))
+        opinions = map(Opinion, digits, classes, taught.tolist(), strict=True)
+        return dict(zip(characters, opinions, strict=True))
 
     def read_canonical(self, X: np.ndarray) -> list[Reading]:
         """A reading for each of the canonical digits `(n, 784)`, without the finder."""

@@ -79,7 +79,7 @@ class Table:
     box: Box
     rows: list[list[Cell]]  # all of one length
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """The cells' texts, so that leading zeros stay. An empty cell is an empty text."""
         import pandas as pd  # slow to import, and reading does not need it
 
@@ -106,7 +106,7 @@ class Reading:
         """That of the most doubtful character."""
         return min((digit.confidence for digit in self.digits), default=None)
 
-    def of_cell(self, cell: Cell) -> "Reading":
+    def of_cell(self, cell: Cell) -> Reading:
         """The part of the reading that is in one cell."""
         numbers = [number for number in self.numbers if holds(cell.box, number.box)]
         return Reading(cell.text, cell.status, numbers, page=self.page)

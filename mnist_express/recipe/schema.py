@@ -77,7 +77,7 @@ class Recipe:
                 f"{FEATURE_COUNTS[self.features]} features ({self.features})."
             )
 
-    def changes_from(self, other: "Recipe") -> dict[str, Any]:
+    def changes_from(self, other: Recipe) -> dict[str, Any]:
         """The settings in which this recipe differs from `other`."""
         return {name: v for name, v in asdict(self).items() if v != getattr(other, name)}
 

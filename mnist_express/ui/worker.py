@@ -7,19 +7,16 @@ import signal
 import threading
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from typing import TypeVar
 
 from mnist_express.errors import InputError
 from mnist_express.progress import Progress
 from mnist_express.ui.memory import return_freed_memory
 
-Result = TypeVar("Result")
-
 OUT_OF_MEMORY = "Out of memory. Try less data, or fewer copies."
 POLL_SECONDS = 0.1
 
 
-def in_subprocess(work: Callable[[Progress], Result], progress: Progress) -> Result:
+def in_subprocess[Result](work: Callable[[Progress], Result], progress: Progress) -> Result:
     """Return `work(progress)`, computed in a new process. The work and its result are pickled.
 
     `progress` is called several times a second. If it raises, the process is killed.

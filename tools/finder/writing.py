@@ -2,7 +2,7 @@
 
 import string
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -10,8 +10,6 @@ from numpy.random import Generator
 from mnist_express.data.synthesis.synthetic import Strokes
 from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, SIGNS
 from tools.finder.glyphs import SYMBOLS, Font, Glyph, Glyphs, scribble, sign, unit
-
-Item = TypeVar("Item")
 
 LETTERS = "eeeeaaaiiiooottnnnrrsslldhcum" + string.ascii_lowercase
 UNLIKE_DIGITS = "ACEFHKMNRTUVWXYaefkmnuvwx" + SYMBOLS  # these may stand alone, or in a number
@@ -36,7 +34,7 @@ class Character(NamedTuple):
         points = np.concatenate(self.paths)
         return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
-    def moved(self, shift: np.ndarray, linear: np.ndarray | None = None) -> "Character":
+    def moved(self, shift: np.ndarray, linear: np.ndarray | None = None) -> Character:
         paths = self.paths if linear is None else [path @ linear for path in self.paths]
         return self._replace(paths=[path + shift for path in paths])
 
@@ -61,7 +59,7 @@ class Hand:
     kerning: float = 0.0  # how far characters reach into each other's box where their ink allows
 
 
-def pick(items: list[Item] | str, rng: Generator) -> Item:
+def pick[Item](items: list[Item] | str, rng: Generator) -> Item:
     return items[rng.integers(len(items))]
 
 

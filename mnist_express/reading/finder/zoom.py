@@ -65,7 +65,7 @@ def largest_zoom(page: Page) -> float:
     return min(SIZE / SMALLEST, math.sqrt(MOST_PIXELS / math.prod(page.size)))
 
 
-def within(ratio: np.ndarray | float, factor: float) -> np.ndarray:
+def within(ratio: np.ndarray | float, factor: float) -> np.ndarray | np.bool:
     return np.abs(np.log(ratio)) <= math.log(factor)
 
 

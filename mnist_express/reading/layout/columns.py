@@ -35,7 +35,7 @@ def blocks_of(lines: list[Line]) -> list[list[Line]]:
             line = lines[place]
             named = any(abs(line[0][0].box[0] - name.box[0]) < name.size for name in names)
             near = abs(levels[place] - levels[beside]) < NEXT_LINE * pitch
-            return place not in numbered and near and (named or len(_phrases(line)) > 1)
+            return bool(place not in numbered and near and (named or len(_phrases(line)) > 1))
 
         while first > free and belongs(first - 1, first):
             first -= 1
@@ -60,7 +60,7 @@ def unruled_cells(lines: list[Line]) -> Slots:
     room = 0.45 * np.percentile(gaps, 25) if len(gaps) else LONE_COLUMN * size
     columns: list[dict[int, int]] = []  # from a row to its entry
     words = [not _is_number(own[0]) for _, own in entries]
-    for entry in np.lexsort([np.ptp(spans, axis=1), words]):
+    for entry in np.lexsort([np.ptp(spans, axis=1), words]).tolist():
         row, (left, right) = entries[entry][0], spans[entry]
         free = [column for column in columns if row not in column]
         reaches = [np.median(spans[list(column.values())], axis=0) for column in free]

@@ -77,6 +77,6 @@ def _divides_more(grid: Grid, others: list[Grid], characters: list[Character]) -
     def filled(own: Grid) -> int:
         centers = np.array([character.center for character in inside(own, characters)])
         places = own.straighten(centers.reshape(-1, 2)).T
-        return len({*zip(*map(np.searchsorted, own.edges, places), strict=True)})
+        return len({*zip(*map(np.searchsorted, own.edges, places, strict=True), strict=True)})
 
     return filled(grid) > 1.5 * sum(map(filled, others))

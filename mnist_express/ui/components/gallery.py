@@ -128,7 +128,8 @@ def _evidence(run: Run, sample: int) -> list[Markup]:
         blocks.append(markup.block("Nearest neighbours", neighbors))
     elif len(run) > 1:
         near = analysed(nearest_samples, run, sample)
-        tiles = markup.tiles(map(markup.tile, shown_pictures(run, near["sample"]), near.true))
+        pictures = shown_pictures(run, near["sample"])
+        tiles = markup.tiles(map(markup.tile, pictures, near.true, strict=True))
         blocks.append(markup.block(f"Nearest in this run, by {feature_source(run)}", tiles))
     return blocks
 

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError, Future, wait
-from typing import Generic, TypeVar
 
 import streamlit as st
 
@@ -11,14 +10,12 @@ from mnist_express.errors import InputError
 from mnist_express.progress import Progress
 from mnist_express.ui.worker import OUT_OF_MEMORY, POLL_SECONDS
 
-Result = TypeVar("Result")
-
 _long_work = threading.Lock()  # two trainings at once would need twice the memory
 _registry = threading.Lock()
-_running: dict[Hashable, "Job"] = {}
+_running: dict[Hashable, Job] = {}
 
 
-class Job(Generic[Result]):
+class Job[Result]:
     """Work in a thread. From its first report of progress on, no other job's long work runs."""
 
     def __init__(self, work: Callable[[Progress], Result]) -> None:
@@ -60,7 +57,7 @@ class Job(Generic[Result]):
                 _long_work.release()
 
 
-def run_once(key: Hashable, title: str, work: Callable[[Progress], Result]) -> Result:
+def run_once[Result](key: Hashable, title: str, work: Callable[[Progress], Result]) -> Result:
     """Do some work, or join it if another tab or an earlier rerun has started it."""
     with _registry:
         job = _running.get(key)

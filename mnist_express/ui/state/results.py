@@ -1,7 +1,7 @@
 """Caches the results of analyses, since Streamlit runs a page again at every click."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -14,11 +14,10 @@ from mnist_express.run import Run
 from mnist_express.ui.state.jobs import run_once
 from mnist_express.ui.state.runs import tab_runs
 
-Result = TypeVar("Result")
 _analyses: WeakKeyDictionary[Run, dict[Any, Any]] = WeakKeyDictionary()
 
 
-def analysed(analysis: Callable[..., Result], of: Run, *arguments: Any) -> Result:
+def analysed[Result](analysis: Callable[..., Result], of: Run, *arguments: Any) -> Result:
     """`analysis(of, *arguments)`, remembered for as long as the run is in memory.
 
     `analysis` must come from a module: a page's own functions are new at every rerun.

@@ -15,8 +15,8 @@ if TYPE_CHECKING:  # other pages than Train need none of what training imports
 
 
 class Training(NamedTuple):
-    plan: "Plan"
-    job: "Job[Outcome]"
+    plan: Plan
+    job: Job[Outcome]
 
     @property
     def running(self) -> bool:
@@ -36,7 +36,7 @@ def latest_training() -> Training | None:
     return _latest.get(Artifacts().root) if is_owner() else None
 
 
-def start_training(plan: "Plan") -> Training:
+def start_training(plan: Plan) -> Training:
     """Start a plan, unless a job is running. Returns the job that runs."""
     store = Artifacts()
     with _starting:

@@ -55,7 +55,7 @@ def by_strength() -> None:
     left, right = st.columns(2, gap="medium")
     for picture in run.pictures_of(run.sample(2)):
         examples = [distorted(picture[None], name, strength)[0] for strength in strengths]
-        given = markup.tiles(map(markup.tile, examples, map("{:g}".format, strengths)))
+        given = markup.tiles(map(markup.tile, examples, map("{:g}".format, strengths), strict=True))
         seen = markup.tiles(markup.tile(single_digit_or_blank(own)) for own in examples)
         right.html(markup.row(markup.block("Distorted", given), markup.block("Normalised", seen)))
     with left:
