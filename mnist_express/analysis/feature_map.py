@@ -106,7 +106,8 @@ def place_on_map(
         model.features(run.pictures_of(points["sample"].values)),
         model.features(pictures),
     )
-    nearest = np.argsort(np.linalg.norm(known - new[:, None], axis=2), axis=1)[:, :3]
+    distances = np.linalg.norm(known - new[:, None], axis=2)
+    nearest = distances.argsort(axis=1)[:, :3]
     return pd.DataFrame(np.median(points[["x", "y"]].values[nearest], axis=1), columns=["x", "y"])
 
 

@@ -45,7 +45,8 @@ def _straighten(X: np.ndarray, moments: tuple[np.ndarray, ...]) -> np.ndarray:
     """Deskew, centre and size digits in one warp. Returns them stacked, `(n * 28, 28)`."""
     x, y, slant, wide, tall = moments
     # The short side grows, but not all the way, so that a 1 stays thin.
-    aspect = np.sqrt(np.sin(np.pi / 2 * np.minimum(wide, tall) / np.maximum(wide, tall)))
+    short, long = np.minimum(wide, tall), np.maximum(wide, tall)
+    aspect = np.sqrt(np.sin(np.pi / 2 * short / long))
     step_x = wide / (SPREAD * np.where(wide < tall, aspect, 1))
     step_y = tall / (SPREAD * np.where(wide < tall, 1, aspect))
     middle = np.float32((SIDE - 1) / 2)
@@ -74,7 +75,9 @@ def _pooled_directions(stacked: np.ndarray) -> np.ndarray:
     plane, zero = np.empty_like(gx), np.zeros_like(gx)
     pooled = np.empty((DIRECTIONS, len(stacked), GRID), np.float32)
     for out, (combine, a, b) in zip(pooled, axes + diagonals, strict=True):
-        np.matmul(np.maximum(combine(a, b, out=plane), zero, out=plane), _POOL.T, out=out)
+        combine(a, b, out=plane)
+        np.maximum(plane, zero, out=plane)
+        np.matmul(plane, _POOL.T, out=out)
     pooled[4:] *= np.float32(np.sqrt(2))
     grid = (pooled.reshape(-1, SIDE * GRID) @ _POOL_ROWS).reshape(DIRECTIONS, -1, GRID * GRID)
     return grid.transpose(1, 0, 2).reshape(-1, DIRECTIONS * GRID * GRID)
@@ -84,7 +87,8 @@ def _gradient_features(X: np.ndarray) -> np.ndarray:
     X = np.asarray(X, np.float32)
     _, _, slant, wide, tall = moments = ink_moments(X)
     strength = _pooled_directions(_straighten(X, moments))
-    unit = np.sqrt(strength / np.maximum(strength.sum(axis=1, keepdims=True), 1e-6))
+    total = np.maximum(strength.sum(axis=1, keepdims=True), 1e-6)
+    unit = np.sqrt(strength / total)
     return np.column_stack([unit, SLANT_WEIGHT * slant, ASPECT_WEIGHT * np.log(wide / tall)])
 
 

@@ -51,7 +51,9 @@ def votes_sentence(samples: np.ndarray, k: int) -> str:
 
 
 def _counts(k: int) -> np.ndarray:
-    return np.eye(10, dtype=int)[dataset().y[_neighbors()[:, :k]]].sum(axis=1)
+    rows = _neighbors()[:, :k]
+    labels = dataset().y[rows]
+    return np.eye(10, dtype=int)[labels].sum(axis=1)
 
 
 @cache

@@ -69,7 +69,8 @@ class Reader(ABC):
         finder_digits = classes[:, : len(DIGITS)]
         digits, kinds, taught = self._classify_marks(X, finder_digits, kinds_of(classes))
         kinds /= kinds.sum(axis=1, keepdims=True)
-        classes = np.hstack([digits * kinds[:, :1], kinds[:, 1:]])
+        is_digit, others = kinds[:, :1], kinds[:, 1:]
+        classes = np.hstack([digits * is_digit, others])
         opinions = map(Opinion, digits, classes, taught.tolist(), strict=True)
         return dict(zip(characters, opinions, strict=True))
 

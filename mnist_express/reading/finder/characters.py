@@ -90,9 +90,8 @@ def painted(characters: list[Character], box: np.ndarray, zoom: float) -> np.nda
     width, height = np.ceil((box[2:] - box[:2]) * zoom).astype(int) + 1
     ink = np.zeros((height, width), np.uint8)
     for character in characters:
-        corners = np.clip(
-            (character.box - np.tile(box[:2], 2)) * zoom, 0, [width - 1, height - 1] * 2
-        )
+        corners = (character.box - np.tile(box[:2], 2)) * zoom
+        corners = corners.clip(0, [width - 1, height - 1] * 2)
         left, top, right, bottom = corners.round().astype(int)
         place = ink[top : max(bottom, top + 1), left : max(right, left + 1)]
         own = cv2.resize(character.ink, place.shape[::-1], interpolation=cv2.INTER_AREA)

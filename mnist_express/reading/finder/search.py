@@ -56,7 +56,8 @@ def single_digit_or_blank(source: Source) -> np.ndarray:
         return np.zeros(PIXELS, np.uint8)
     boxes = np.array([character.box for character in view.characters])
     main = (boxes[:, 2:] - boxes[:, :2]).sum(axis=1).argmax()
-    gaps = np.maximum(boxes[:, :2] - boxes[main, 2:], boxes[main, :2] - boxes[:, 2:]).max(axis=1)
+    after, before = boxes[:, :2] - boxes[main, 2:], boxes[main, :2] - boxes[:, 2:]
+    gaps = np.maximum(after, before).max(axis=1)
     near = gaps < PART_GAP * view.characters[main].size
     if near.sum() == 1:
         return view.characters[main].canonical

@@ -115,7 +115,7 @@ def _tiles(shape: tuple[int, ...], points: np.ndarray | None) -> Iterator[np.nda
                 yield box
             elif len(own := points[_inside(points, box)].astype(int)):
                 around = np.r_[own.min(axis=0) - OVERLAP, own.max(axis=0) + OVERLAP] & ~1
-                yield np.r_[np.maximum(around[:2], box[:2]), np.minimum(around[2:], box[2:])]
+                yield around.clip([left, top] * 2, [right, bottom] * 2)
 
 
 def _sightings(maps: Maps, own: np.ndarray, shift: np.ndarray, zoom: float) -> np.ndarray:

@@ -89,7 +89,8 @@ def _closer_look(page: Page, main: View) -> np.ndarray:
         return main.sightings
     finer = view_page(page, zoom).sightings
     small = SIZE / main.zoom / STEP
-    return np.r_[main.sightings[main.sightings["size"] >= small], finer[finer["size"] < small]]
+    large = main.sightings[main.sightings["size"] >= small]
+    return np.concatenate([large, finer[finer["size"] < small]])
 
 
 def _settled_view(page: Page, size: float, near: np.ndarray) -> View:

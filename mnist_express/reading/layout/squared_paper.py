@@ -56,7 +56,8 @@ def _cuts_writing(grid: Grid, characters: list[Character]) -> bool:
     if not digits:
         return False
     centers = grid.straighten(np.array([digit.center for digit in digits]))
-    sides = np.array([digit.box[2:] - digit.box[:2] for digit in digits])
+    boxes = np.array([digit.box for digit in digits])
+    sides = boxes[:, 2:] - boxes[:, :2]
     cut = [
         np.sum(np.abs(centers[:, [axis]] - edges).min(axis=1) < CORE * sides[:, axis])
         for axis, edges in enumerate(grid.edges)
