@@ -229,7 +229,7 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 
 def _flatten(rgba: np.ndarray) -> np.ndarray:
     """Transparency marks either the paper around the ink, or the space around a sheet."""
-    colours, alpha = np.ascontiguousarray(rgba[..., :3]), np.ascontiguousarray(rgba[..., 3])
+    colours, alpha = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), cv2.extractChannel(rgba, 3)
     opaque = alpha > alpha.max() // 2
     if opaque.all():
         return colours
