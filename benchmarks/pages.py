@@ -44,7 +44,8 @@ st.html(f'<div role="status" data-answer="{strokes}">{strokes}</div>')
 # Resolves with the time from the next mouse-up to the first frame in which `done` holds.
 STOPWATCH = """(done) => {
   const holds = new Function(`return ${done}`);
-  window.lap = new Promise((resolve) => window.addEventListener("mouseup", () => {
+  window.lap = new Promise((resolve, reject) => window.addEventListener("mouseup", () => {
+    setTimeout(() => reject(new Error(`Not within a minute: ${done}`)), 60000);
     const start = performance.now();
     const look = () => holds() ? resolve(performance.now() - start) : requestAnimationFrame(look);
     requestAnimationFrame(look);
@@ -109,7 +110,7 @@ def open_page(page, title):
     """Time a page's first answer from a click on its link, coming from Draw or Train."""
     link_to(page, "Train" if title == "Draw" else "Draw").click()
     settle(page)
-    marked = f"document.querySelector('.st-key-here').innerText.trim() == '{title}'"
+    marked = f"document.querySelector('.st-key-here')?.innerText.trim() == '{title}'"
     shown = f"document.querySelector(':is({PAGES[title]}):not([data-stale=true] *)')"
     took = timed(page, f"{marked} && {shown}", link_to(page, title).click)
     settle(page)
