@@ -4,15 +4,17 @@ import hashlib
 import uuid
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 
 from mnist_express.about import About
 from mnist_express.errors import InputError
 from mnist_express.metrics import count_pairs
 from mnist_express.preprocessing import PIXELS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Label = int | str
 

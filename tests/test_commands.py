@@ -34,6 +34,14 @@ def test_help_imports_nothing_heavy():
     assert not any(name in imports for name in ("sklearn", "streamlit", "numpy"))
 
 
+def test_reading_a_digit_waits_for_no_tables(stocked, tmp_path):
+    drawn("7").save(picture := tmp_path / "7.png")
+    words = [sys.executable, "-X", "importtime", COMMAND, "predict", picture]
+    imports = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+    modules = {line.split("|")[-1].strip() for line in imports.splitlines()}
+    assert modules & {"faiss", "pandas", "scipy.signal"} == {"faiss"}
+
+
 def test_train_as_a_module(store):
     subprocess.run(
         [sys.executable, "-m", "mnist_express.train", "--preset", "plain", "--k", "5"], check=True

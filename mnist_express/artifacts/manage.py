@@ -3,7 +3,6 @@
 import logging
 from dataclasses import replace
 
-from mnist_express.analysis.export import confusion_png
 from mnist_express.artifacts.layout import check_name
 from mnist_express.artifacts.naming import check_given_name, free_name, is_preset
 from mnist_express.artifacts.report_file import Report, recipe_of
@@ -16,6 +15,8 @@ log = logging.getLogger("mnist_express")
 
 def rename(store: Artifacts, name: str, new_name: str) -> None:
     """The run is stored under its new name before it leaves the old one."""
+    from mnist_express.analysis.export import confusion_png  # a model needs no pandas
+
     with store.writing():
         report, files = store.contents(name)
         files["picture"] = confusion_png(replace(store.load(name), name=new_name))  # has a title

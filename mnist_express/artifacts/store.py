@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, suppress
 
 from mnist_express.artifacts.layout import Layout
 from mnist_express.artifacts.locks import training_lock, write_lock
-from mnist_express.artifacts.predictions_file import read_predictions
 from mnist_express.artifacts.report_file import Report, encode_report, read_report
 from mnist_express.artifacts.staging import check_not_in_use, commit, finish_commit
 from mnist_express.artifacts.whole_file import Content, write_whole
@@ -95,6 +94,9 @@ class Artifacts(Layout):
             )
 
     def _load(self, name: str) -> Run:
+        # Imported here, since a model needs no pandas.
+        from mnist_express.artifacts.predictions_file import read_predictions
+
         report = self.report(name)
         with as_input_error(f"The predictions of {name} are missing or damaged"):
             return read_predictions(self.path(name, "predictions"), name, report)

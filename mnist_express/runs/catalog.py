@@ -17,7 +17,6 @@ from mnist_express.progress import Progress, silent
 from mnist_express.reading.reader import Reader
 from mnist_express.recipe import BUILT_IN_DATA, PRESETS, Recipe
 from mnist_express.run import KINDS, KINDS_WITH_A_MODEL, Run
-from mnist_express.runs.measured_robustness import with_measured_robustness
 from mnist_express.samples import stored_samples
 
 Folder = str | os.PathLike[str] | Artifacts | None
@@ -86,6 +85,9 @@ def load_run(
     -------
     Run
     """
+    # Imported here, since a model needs no pandas.
+    from mnist_express.runs.measured_robustness import with_measured_robustness
+
     store = Artifacts(artifacts)
     clear_preset_name(store, name)
     if name in PRESETS and not store.has(name):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import find_peaks
 
 from mnist_express.reading.finder.network import SIZE
 from mnist_express.reading.finder.view import RULED, View
@@ -121,6 +120,8 @@ def _gap(grid: Grid, axis: int) -> float | None:
 
 def _lines(points: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
     """The places of the rulings through `points` (across, along), and where most of them end."""
+    from scipy.signal import find_peaks  # slow to import, and most pictures have no grid
+
     step, (across, along) = THICKNESS * size / 2, points.T
     start = across.min() - 4 * step
     counts = np.bincount(((across - start) / step).astype(int)).astype(float)
