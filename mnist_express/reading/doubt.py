@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from mnist_express.reading.finder.characters import Character, bounds
+from mnist_express.reading.finder.characters import TWICE, Character, apart_from, bounds
 from mnist_express.reading.finder.network import DIGITS
 from mnist_express.reading.finder.view import RULED, View
 from mnist_express.reading.finder.writing import Writing
@@ -69,6 +69,12 @@ def may_lack_a_character(group: Group, writing: Writing) -> bool:
         for a, b in pairwise(group)
         if a.guess in DIGITS and b.guess in DIGITS
     )
+
+
+def may_repeat_a_character(group: Group) -> bool:
+    """Whether two digits lie on one another, as when a 5 and its long bar each have a peak."""
+    digits = [character for character in group if character.guess in DIGITS]
+    return any(not apart_from([a], [b], TWICE) for a, b in pairwise(digits))
 
 
 def _has_rival(first: Character, second: Character, writing: Writing) -> bool:

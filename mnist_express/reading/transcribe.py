@@ -90,6 +90,7 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
         if (
             doubt.chance_right(evidence) < doubt.SURE_NUMBER
             or doubt.may_lack_a_character(group, writing)
+            or doubt.may_repeat_a_character(group)
             or doubt.is_struck_out(group, writing)
         ):
             statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"
