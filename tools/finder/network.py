@@ -1,5 +1,6 @@
 """The finder: a small U-Net. `Maps`, in the package, says what its outputs mean."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import torch
@@ -78,7 +79,7 @@ def export(finder: Finder, path: Path) -> None:
     """Write ONNX for pictures of any size. This exporter records no paths of source files."""
     outputs = ["full", "half", "quarter"]
     torch.onnx.export(
-        finder.eval(),
+        deepcopy(finder).cpu().eval(),
         (torch.zeros(1, 3, 64, 64),),
         path,
         input_names=["planes"],

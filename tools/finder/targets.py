@@ -1,5 +1,7 @@
-"""What the network should answer on a scene, and batches of many scenes packed side by side."""
+"""What the network should answer on a scene, and strips of many scenes packed side by side."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import cv2
@@ -15,7 +17,8 @@ from mnist_express.reading.finder.network import (
 )
 from tools.finder.scenes import Scene
 
-STRIP = (128, 512)  # a batch is a few strips of this height and width, filled with scenes
+STRIP = (128, 512)  # a batch is made of strips of this height and width, each with about 7 scenes
+WAITING = 30  # scenes to choose from; more leave fewer gaps in a strip
 UNREADABLE = (11, 62)  # beyond these heights no character may be marked; up to READABLE, either
 
 # The planes of each target, in order.
@@ -78,30 +81,39 @@ def example(scene: Scene) -> Example:
     )
 
 
-def packed(examples: list[Example], strips: int) -> Example:
-    """Fill strips with as many of the examples as fit, in columns, with padding between them."""
+def strips(scenes: Iterator[Scene]) -> Iterator[Example]:
+    """Pack the scenes. One that finds no room comes first in the next strip."""
+    waiting: list[Example] = []
+    while True:
+        waiting += map(example, islice(scenes, WAITING - len(waiting)))
+        strip, waiting = _packed(waiting)
+        yield strip
+
+
+def _packed(examples: list[Example]) -> tuple[Example, list[Example]]:
+    """A strip of examples in columns, with padding between them; and those that did not fit."""
     height, width = STRIP
-    batch = Example(
+    strip = Example(
         *(
-            np.zeros((strips, height // step, width // step, len(names)), np.float16)
+            np.zeros((height // step, width // step, len(names)), np.float16)
             for step, names in [(1, FULL), (2, HALF), (4, QUARTER)]
         )
     )
-    free = [(strip, PADDING, PADDING, height - PADDING, width - PADDING) for strip in range(strips)]
+    free, rest = [(PADDING, PADDING, height - PADDING, width - PADDING)], []
     for own in examples:
         tall, wide = (side + PADDING for side in own.full.shape[:2])
-        fitting = [space for space in free if space[3] >= tall and space[4] >= wide]
+        fitting = [space for space in free if space[2] >= tall and space[3] >= wide]
         if not fitting:
+            rest.append(own)
             continue
-        space = min(fitting, key=lambda space: space[3] * space[4])
-        strip, top, left, rows, columns = space
+        space = min(fitting, key=lambda space: space[2] * space[3])
+        top, left, rows, columns = space
         free.remove(space)
-        free.append((strip, top + tall, left, rows - tall, wide))
-        free.append((strip, top, left + wide, rows, columns - wide))
-        for planes, part, step in zip(batch, own, (1, 2, 4), strict=True):
+        free += [(top + tall, left, rows - tall, wide), (top, left + wide, rows, columns - wide)]
+        for planes, part, step in zip(strip, own, (1, 2, 4), strict=True):
             y, x = top // step, left // step
-            planes[strip, y : y + len(part), x : x + part.shape[1]] = part
-    return batch
+            planes[y : y + len(part), x : x + part.shape[1]] = part
+    return strip, rest
 
 
 def _cells(box: np.ndarray, step: int) -> tuple[slice, slice]:

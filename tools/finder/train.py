@@ -2,11 +2,8 @@
 
 import argparse
 import time
-from collections import deque
-from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,15 +11,11 @@ from torch.nn import functional as F
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from mnist_express.reading.finder.network import CLASSES
+from tools.finder.batches import batches
 from tools.finder.glyphs import Glyphs, cached_glyphs
 from tools.finder.network import Finder, export
 from tools.finder.quantize import quantize
-from tools.finder.scenes import random_scene
-from tools.finder.targets import Example, example, packed
 
-STRIPS = 3  # in a batch, which then holds about 30 scenes
-POOL = 20_000  # the latest scenes, from which batches are drawn
-FRESH = 9  # new scenes a step; more repeats each less often, and takes longer
 LEARNING_RATE = 3e-3
 WARM_UP = 100
 SAVE_EVERY = 500
@@ -65,16 +58,6 @@ def losses(outputs: tuple[Tensor, ...], batch: list[Tensor]) -> dict[str, Tensor
     }
 
 
-def batches(glyphs: Glyphs, rng: np.random.Generator) -> Iterator[list[Tensor]]:
-    pool: deque[Example] = deque(maxlen=POOL)
-    while True:
-        pool.extend(example(random_scene(glyphs, rng)) for _ in range(FRESH if pool else 2000))
-        drawn = [pool[i] for i in rng.integers(len(pool), size=20 * STRIPS)]
-        first = 8 * STRIPS  # these all fit, the large before the small; the others fill the gaps
-        drawn[:first] = sorted(drawn[:first], key=lambda own: -own.full.shape[1])
-        yield [torch.from_numpy(p).float().permute(0, 3, 1, 2) for p in packed(drawn, STRIPS)]
-
-
 class Optimizer:
     """Muon for the 3×3 kernels, which it takes as matrices, and AdamW for the rest."""
 
@@ -100,50 +83,55 @@ class Optimizer:
         return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
 
 
-def train(steps: int, work: Path, seed: int) -> None:
+def train(glyphs: Glyphs, steps: int, batch_size: int, work: Path, seed: int) -> None:
+    """Go on from the checkpoint in `work`, if there is one, and write `finder.onnx` beside it."""
     torch.manual_seed(seed)
-    glyphs = cached_glyphs(work, seed)
-    finder, done = Finder().to(memory_format=torch.channels_last), 0
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    finder, done = Finder().to(device, memory_format=torch.channels_last), 0
     if (checkpoint := work / "checkpoint.npz").exists():
         weights = dict(np.load(checkpoint))
         done = int(weights.pop("step"))
         finder.load_state_dict({name: torch.from_numpy(own) for name, own in weights.items()})
     average = AveragedModel(finder, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
     optimizer, history, start = Optimizer(finder), [], time.monotonic()
+    loss_weights = torch.tensor([*LOSS_WEIGHTS.values()], device=device)
 
     def scored(batch: list[Tensor]) -> Tensor:
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast(device.type, torch.bfloat16):
             outputs = finder(batch[0][:, :3].contiguous(memory_format=torch.channels_last))
         own = losses(outputs, batch)
         return torch.stack([own[name] for name in LOSS_WEIGHTS])
 
-    source = batches(glyphs, np.random.default_rng([seed, done]))
+    source = batches(glyphs, batch_size, [seed, done], device)
     for step, batch in zip(range(done + 1, steps + 1), source, strict=False):
         finder.zero_grad()
         history.append((parts := scored(batch)).detach())
-        (parts @ torch.tensor([*LOSS_WEIGHTS.values()])).backward()
+        (parts @ loss_weights).backward()
         torch.nn.utils.clip_grad_norm_(finder.parameters(), 5)
         optimizer.step(LEARNING_RATE * min((step - done) / WARM_UP, 1, 1.6 * (1 - step / steps)))
         average.update_parameters(finder)
         if step % SAVE_EVERY == 0 or step == steps:
-            np.savez(checkpoint, step=step, **finder.state_dict())
+            weights = {name: own.cpu() for name, own in average.module.state_dict().items()}
+            np.savez(checkpoint, step=step, **weights)
             export(average.module, work / "finder.onnx")
-        if step % 100 == 0:
-            means = zip(LOSS_WEIGHTS, torch.stack(history[-100:]).mean(0), strict=True)
+            means = zip(LOSS_WEIGHTS, torch.stack(history).mean(0), strict=True)
             report = " ".join(f"{name} {loss:.4f}" for name, loss in means)
             print(f"{step}/{steps} {time.monotonic() - start:.0f} s: {report}", flush=True)
-    quantize(work / "finder.onnx", glyphs)
+            history.clear()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=143_000)
+    parser.add_argument("--batch", type=int, default=4, help="strips of scenes in a step")
     parser.add_argument("--work", type=Path, default=Path("artifacts/finder"), help="checkpoints")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    torch.set_num_threads(1)  # a second thread adds little
-    cv2.setNumThreads(1)
-    train(arguments.steps, arguments.work, arguments.seed)
+    torch.set_num_threads(1)  # the other cores make scenes
+    torch.backends.cudnn.benchmark = True
+    glyphs = cached_glyphs(arguments.work, arguments.seed)
+    train(glyphs, arguments.steps, arguments.batch, arguments.work, arguments.seed)
+    quantize(arguments.work / "finder.onnx", glyphs)
 
 
 if __name__ == "__main__":
