@@ -55,8 +55,8 @@ class Run:
     scores: np.ndarray | None = None  # (n, labels), decision scores that are no probabilities
     thumbnails: list[bytes] | None = None  # m PNG or JPEG files, of any size and colour
     embeddings: np.ndarray | None = None  # (n, d)
-    metadata: pd.DataFrame | None = None  # n rows of the user's other columns
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # results that needed the model
+    metadata: "pd.DataFrame | None" = None  # n rows of the user's other columns
+    tables: "dict[str, pd.DataFrame]" = field(default_factory=dict)  # results that needed the model
     data_hash: str | None = None  # of the data's content; a built-in data set's name
     shared: bool = False  # whether visitors may open it
     notice: str = ""  # whether storing it replaced a run or changed its name; not stored

@@ -1,7 +1,11 @@
+import inspect
 import re
 from pathlib import Path
 
 import pytest
+
+from mnist_express.reading.result import Table
+from mnist_express.run import Run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,3 +29,8 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists()
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+
+
+@pytest.mark.parametrize("public", [Run, Table.to_frame])
+def test_signatures_that_name_pandas_can_be_inspected(public):
+    assert "pd.DataFrame" in str(inspect.signature(public))

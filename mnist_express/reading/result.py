@@ -79,7 +79,7 @@ class Table:
     box: Box
     rows: list[list[Cell]]  # all of one length
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """The cells' texts, so that leading zeros stay. An empty cell is an empty text."""
         import pandas as pd  # slow to import, and reading does not need it
 
