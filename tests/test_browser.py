@@ -200,6 +200,17 @@ def test_from_a_photo_through_a_correction_to_a_workbook(page, url, folder):
     assert not list(folder.glob("samples/*/*"))
 
 
+def test_a_sheet_is_one_tab_stop_with_arrow_keys(page, url):
+    upload(visit(page, f"{url}/read"), {"t.png": saved(table_of([["1", "27"], ["384", "40"]]))})
+    stop = page.locator('.mx-sheet button:not([tabindex="-1"])')
+    expect(stop).to_have_count(1)
+    for key in ["ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight"]:
+        stop.press(key)
+    expect(stop).to_have_text("40")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("The cell's text")).to_have_value("40")
+
+
 def test_teaching_keeps_the_chosen_digit_of_a_number(page, url, folder):
     visit(page, f"{url}/read").get_by_role("button", name="ruled paper").click()
     expect_answer(page, "0472")

@@ -1,6 +1,6 @@
-// A matrix or a gallery is one stop of the Tab key, and the arrow keys move within it.
+// A matrix, a gallery or a sheet is one stop of the Tab key, and the arrow keys move within it.
 function useArrowKeys(root) {
-  for (const group of root.querySelectorAll(".mx-matrix, .mx-tiles")) {
+  for (const group of root.querySelectorAll(".mx-matrix, .mx-tiles, .mx-sheet")) {
     const buttons = [...group.querySelectorAll("button")];
     const stopAt = (stop) => buttons.forEach((own) => (own.tabIndex = own === stop ? 0 : -1));
     stopAt(group.querySelector(":focus") ?? group.querySelector('[aria-pressed="true"]') ?? buttons[0]);
