@@ -38,7 +38,7 @@ def screenshots():
         settle(page)
         page.screenshot(path=HERE / "draw.png")
         visit(page, f"{url}/read").locator("input[type=file]").set_input_files(HERE / "table.jpg")
-        page.locator(".mx-sheet button").nth(6).click()
+        page.wait_for_selector(".mx-sheet")
         settle(page)
         page.screenshot(path=HERE / "read.png")
         visit(page, f"{url}/errors?run=express&true=9&predicted=4")

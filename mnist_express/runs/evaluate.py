@@ -6,6 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from mnist_express.about import About
+from mnist_express.analysis.report import counted
 from mnist_express.data.arrays import Part, array_parts, labelled_parts
 from mnist_express.data.files import Files
 from mnist_express.data.folders import picture_parts
@@ -54,7 +55,7 @@ def evaluate(
             run = _score(files, model.taught([], []), name, progress)
             run = run.with_notes("Taught samples were left out, since some are among those scored.")
         else:
-            run = run.with_notes(f"The model had {taught:,} taught samples.")
+            run = run.with_notes(f"The model had {counted(taught, 'taught sample')}.")
     return run.with_about(data=title, model=model.name, model_id=model.run_id)
 
 
