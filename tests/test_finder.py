@@ -1,6 +1,5 @@
 """The stages between a picture and a reading, each on inputs made by hand."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from mnist_express.reading.finder.characters import Character, Leftovers
 from mnist_express.reading.finder.network import CLASSES, SIZE, Maps
 from mnist_express.reading.finder.page import Page
 from mnist_express.reading.finder.peaks import characters_in
-from mnist_express.reading.finder.search import find_writing, single_digit
+from mnist_express.reading.finder.search import single_digit
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.lines import find_lines
 from mnist_express.reading.pictures.decode import decode
@@ -159,12 +158,7 @@ def test_a_training_picture_gives_the_digit_that_reading_it_gives(model):
     assert np.array_equal(single_digit(picture), model.read(picture).digits[0].picture)
 
 
-def test_a_digit_that_is_found_twice_is_not_ok(model):
-    writing = find_writing(decode(drawn("5")))
-    (five,) = writing.characters
-    twin = replace(five, box=five.box + 0.2 * (five.box[2] - five.box[0]) * np.array([1, 0, 1, 0]))
-    readings = [
-        transcribe(replace(writing, characters=own), model.opinions(own))
-        for own in ([five], [five, twin])
-    ]
+def test_a_digit_that_is_found_twice_is_not_ok():
+    five, twin = character("5", 100, 100), character("5", 103, 100)
+    readings = [read(writing_of(own)) for own in ([five], [five, twin])]
     assert [(own.text, own.status) for own in readings] == [("5", "ok"), ("55", "unsure")]

@@ -1,6 +1,5 @@
 """Batches for training: the spare cores make scenes, and each scene is shown several times."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -8,6 +7,7 @@ from itertools import count
 import cv2
 import numpy as np
 import torch
+from joblib import cpu_count
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
@@ -39,7 +39,7 @@ def batches(
     loader = DataLoader(
         Strips(glyphs, seed),
         batch_size=fresh,
-        num_workers=max(os.cpu_count() - 1, 1),
+        num_workers=max(cpu_count() - 1, 1),
         pin_memory=device.type == "cuda",
     )
     pools: list[Tensor] = []
