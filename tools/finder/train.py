@@ -14,6 +14,7 @@ from mnist_express.reading.finder.network import CLASSES
 from tools.finder.batches import batches
 from tools.finder.glyphs import Glyphs, cached_glyphs
 from tools.finder.network import Finder, export
+from tools.finder.optimizer import Optimizer
 from tools.finder.quantize import quantize
 
 LEARNING_RATE = 3e-3
@@ -58,29 +59,10 @@ def losses(outputs: tuple[Tensor, ...], batch: list[Tensor]) -> dict[str, Tensor
     }
 
 
-class Optimizer:
-    """Muon for the 3×3 kernels, which it takes as matrices, and AdamW for the rest."""
-
-    def __init__(self, finder: Finder) -> None:
-        self.kernels = [p for p in finder.parameters() if p.shape[2:] == (3, 3)]
-        self.matrices = [self._matrix(kernel.data) for kernel in self.kernels]
-        rest = [p for p in finder.parameters() if p.shape[2:] != (3, 3)]
-        self.parts = [
-            torch.optim.Muon(self.matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(rest, weight_decay=0.0, betas=(0.9, 0.99)),
-        ]
-
-    def step(self, learning_rate: float) -> None:
-        for kernel, matrix in zip(self.kernels, self.matrices, strict=True):
-            matrix.grad = self._matrix(kernel.grad)
-        for part in self.parts:
-            part.param_groups[0]["lr"] = learning_rate
-            part.step()
-
-    @staticmethod
-    def _matrix(kernel: Tensor) -> Tensor:
-        """A view, which needs the kernel stored with its channels last."""
-        return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+def has_bfloat16(device: torch.device) -> bool:
+    """Without instructions for it, bfloat16 is ten times slower than single precision."""
+    capabilities = torch.cpu.get_capabilities()
+    return device.type == "cuda" or any(has for name, has in capabilities.items() if "bf16" in name)
 
 
 def train(glyphs: Glyphs, steps: int, batch_size: int, work: Path, seed: int) -> None:
@@ -94,10 +76,12 @@ def train(glyphs: Glyphs, steps: int, batch_size: int, work: Path, seed: int) ->
         finder.load_state_dict({name: torch.from_numpy(own) for name, own in weights.items()})
     average = AveragedModel(finder, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
     optimizer, history, start = Optimizer(finder), [], time.monotonic()
+    bfloat16 = has_bfloat16(device)
     loss_weights = torch.tensor([*LOSS_WEIGHTS.values()], device=device)
 
+    @torch.compile(disable=device.type == "cpu")
     def scored(batch: list[Tensor]) -> Tensor:
-        with torch.autocast(device.type, torch.bfloat16):
+        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
             outputs = finder(batch[0][:, :3].contiguous(memory_format=torch.channels_last))
         own = losses(outputs, batch)
         return torch.stack([own[name] for name in LOSS_WEIGHTS])
