@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from mnist_express.reading.finder.characters import Character
+from mnist_express.reading.finder.characters import Character, bounds, painted
 from mnist_express.reading.finder.network import OTHER, SIGNS
 from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.finder.writing import Writing
@@ -22,7 +22,7 @@ BELOW_MIDDLE = {".": 0.35, ",": 0.5}  # where these signs stand
 SPACE = (0.65, 1.4)  # a narrower gap is never a space, and a wider one always is
 CELL_SPACE = 1.0  # within a cell, a narrower gap is never one
 WORD_SPACE = 0.38  # enough between a letter and anything else
-ON_A_ONE = 0.1  # a ruling this near to the middle of a 1 is that 1
+INKED = 32  # of 255
 WIDEST_BOX = 3.6  # of a row of boxes with a character each
 
 NEIGHBOR_PULL = 0.5  # a line seems so much nearer if it ends right beside the character
@@ -137,21 +137,23 @@ def _split(line: Group, breaks: np.ndarray) -> Line:
 
 
 def _ruled_gaps(line: Group, size: float, writing: Writing) -> np.ndarray:
-    """Whether a ruling stands in each gap."""
+    """Whether a ruling stands in each gap. A straight stroke may be marked as one too."""
     if not writing.main.has_vertical_rulings:
         return np.zeros(len(line) - 1, bool)
     scale = writing.main.zoom / 2
-    boxes = np.array([character.box for character in line]) * scale
-    centers = (boxes[:, :2] + boxes[:, 2:]) / 2
+    centers, box = np.array([character.center for character in line]) * scale, bounds(line)
     x = np.arange(centers[:, 0].min(), centers[:, 0].max() + 1)
     y = np.interp(x, *centers.T) + size * scale * np.linspace(-0.2, 0.6, 9)[:, None]
-    places = np.broadcast_arrays(x.astype(np.float32) - 0.5, y.astype(np.float32) - 0.5)
-    strip = cv2.remap(writing.main.rulings[1], *map(np.ascontiguousarray, places), cv2.INTER_LINEAR)
-    present = cv2.dilate(strip, np.ones((1, 3), np.uint8)).mean(axis=0) > RULED
+    places = np.dstack(np.broadcast_arrays(x, y)) - 0.5
+
+    def strip(picture: np.ndarray, corner: np.ndarray | int) -> np.ndarray:
+        return cv2.remap(picture, (places - corner).astype(np.float32), None, cv2.INTER_LINEAR)
+
+    bare = strip(painted(line, box, scale), box[:2] * scale) < INKED
+    ruled = cv2.dilate(strip(writing.main.rulings[1], 0) * bare, np.ones((1, 3), np.uint8))
+    present = ruled.mean(axis=0) > RULED
     starts, ends = np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2).T
     rulings = x[0] + (starts + ends - 1) / 2
-    ones = centers[[character.guess == "1" for character in line], 0]  # may be marked as both
-    rulings = rulings[(np.abs(rulings[:, None] - ones) > ON_A_ONE * size * scale).all(axis=1)]
     return np.diff(np.searchsorted(rulings, centers[:, 0])) > 0
 
 
