@@ -146,9 +146,8 @@ def test_doubt_falls_on_the_number_that_it_concerns(writing, statuses, overall):
 
 
 def test_each_sign_of_trouble_lowers_the_chance():
-    calm = doubt.Evidence(-6, -0.1, 0, 0, 0, 0.1)
+    calm = doubt.Evidence(-6, -0.1, 0, 0)
     troubles = {"characters": -1, "weakest_peak": -1, "rival_peak": 0.3, "stray_ink": 0.3}
-    troubles |= {"malformed": 1, "widest_gap": 0.6}
     for name, value in troubles.items():
         assert doubt.chance_right(calm._replace(**{name: value})) < doubt.chance_right(calm), name
 
@@ -162,3 +161,18 @@ def test_a_digit_that_is_found_twice_is_not_ok():
     five, twin = character("5", 100, 100), character("5", 103, 100)
     readings = [read(writing_of(own)) for own in ([five], [five, twin])]
     assert [(own.text, own.status) for own in readings] == [("5", "ok"), ("55", "unsure")]
+
+
+@pytest.mark.parametrize(("x", "text"), [(120, "147"), (126, "14 7")])
+def test_a_ruling_parts_a_number_unless_it_is_a_digits_own_stroke(x, text):
+    one, four, seven = (character(symbol, 100 + 18 * i, 100) for i, symbol in enumerate("147"))
+    four.ink[:, 6:8] = 255  # its stem, from x = 120 to 123
+    writing = writing_of([one, four, seven])
+    writing.main.rulings[1, 40:60, x // 2 : x // 2 + 2] = 120
+    assert read(writing).text == text
+
+
+@pytest.mark.parametrize(("text", "status"), [("1.5", "ok"), ("1-.5", "unsure")])
+def test_what_is_no_number_date_or_time_is_not_ok(text, status):
+    reading = read(writing_of([character(own, 100 + 18 * i, 100) for i, own in enumerate(text)]))
+    assert (reading.text, reading.status) == (text, status)

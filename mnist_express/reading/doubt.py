@@ -11,7 +11,6 @@ from mnist_express.reading.finder.network import DIGITS
 from mnist_express.reading.finder.view import RULED, View
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.lines import Group
-from mnist_express.reading.syntax import MALFORMED, prior
 
 BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
 RIVAL = 0.25  # a peak this high in a gap could be a character
@@ -29,13 +28,11 @@ class Evidence(NamedTuple):
     weakest_peak: float  # the log of the lowest peak among its characters
     rival_peak: float  # the highest peak beside it that was taken for no character
     stray_ink: float  # the square root of the area of the unexplained ink beside it
-    malformed: float  # 1 if it is no number, date or time
-    widest_gap: float  # by how much it exceeds the narrowest, in heights: a digit may be lost
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.51, 1.73, -5.39, -1.81, -0.78, -0.33)
-INTERCEPT = 0.82
+WEIGHTS = Evidence(-0.54, 2.33, -5.5, -5.02)
+INTERCEPT = 0.80
 SURE_NUMBER = 0.65  # one that is less likely right is unsure; higher makes `ok` righter and rarer
 
 
@@ -47,14 +44,11 @@ def value_of(text: str) -> str:
 def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing) -> Evidence:
     peaks, ink = (_within(_surroundings(group), points) for points in writing.leftovers)
     right = min(max(confidences.prod(), 1e-4), 1 - 1e-4)
-    gaps = [(b.box[0] - a.box[2]) / a.size for a, b in pairwise(group)] or [0]
     return Evidence(
         np.log((1 - right) / right),
         np.log(min(character.peak for character in group[: len(value_of(text)) or None])),
         peaks.max(initial=0),
         np.sqrt(ink.sum()),
-        float(prior(value_of(text)) == MALFORMED),
-        max(gaps) - min(gaps) * (len(gaps) > 1),
     )
 
 

@@ -24,12 +24,12 @@ from mnist_express.reading.result import (
     enclosing,
     most_doubtful,
 )
-from mnist_express.reading.syntax import is_word, likeliest
+from mnist_express.reading.syntax import MALFORMED, is_word, likeliest, prior
 
 COLUMN_PRIOR = 12.0  # how far a column of numbers, or of words, sways the kind of each mark in it
 LONG_COLUMN = 4  # so many entries make a column's kind known
 CROP_MARGIN = 7  # pixels, at the zoom that the finder reads at
-SURE_CHARACTER = 0.97  # no number is `ok` with a character that is less likely than this
+SURE_CHARACTER = 0.98  # no number is `ok` with a character that is less likely than this
 SURE_KIND = 0.75  # nor one that the finder holds less likely a digit than this
 SMALLEST_DIGIT = 0.5  # nor a digit that is smaller than this, in heights of its line
 
@@ -89,6 +89,7 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
         evidence = doubt.evidence(group, text, confidences, writing)
         if (
             doubt.chance_right(evidence) < doubt.SURE_NUMBER
+            or prior(doubt.value_of(text)) == MALFORMED
             or doubt.may_lack_a_character(group, writing)
             or doubt.may_repeat_a_character(group)
             or doubt.is_struck_out(group, writing)

@@ -62,7 +62,7 @@ def main() -> None:
         if not scene.turns and all(own.size >= SMALLEST for own in scene.characters):
             numbers += judged_numbers(scene, model)
     X, right = map(np.array, zip(*numbers, strict=True))
-    fitted = LogisticRegression(C=10, max_iter=1000).fit(X, right)
+    fitted = LogisticRegression(alpha=0.1, max_iter=1000).fit(X, right)
     print(f"WEIGHTS = Evidence{tuple(fitted.coef_[0].round(2).tolist())}")
     print(f"INTERCEPT = {fitted.intercept_[0]:.2f}")
     print(f"{len(X):,} numbers, {1 - right.mean():.1%} of them wrong")

@@ -26,8 +26,9 @@ HAND_FONTS = (
 SYMBOLS = "$%#&@+=*<>?€£"
 BESIDE_NUMBERS = "()[]°"  # alone, these are too like a 1 or a 0
 FONT_SIZE = 96
-STYLED_DIGITS = 12_000  # of each digit
+STYLED_DIGITS = 30_000  # of each digit
 STYLED_OTHERS = 150  # of each letter and shape
+DRIFT = 0.2, 0.15  # the spread of the log of the pen's speed, and of its heading in radians
 THICKEST_CENTERLINE = 0.14  # half a stroke over the height; thicker ink hides its loops
 
 
@@ -134,6 +135,8 @@ def scribble(rng: np.random.Generator) -> Glyph:
 def _hurried(style: Style, rng: np.random.Generator) -> Strokes:
     """A style as a quick hand writes it: bars overshoot, corners round off, the pen lifts late."""
     strokes = write(style, rng, rng.uniform(0.3, 1.35))
+    if rng.random() < 0.6:
+        strokes = [_drifted(stroke, rng) for stroke in strokes]
     for place, stroke in enumerate(strokes):
         end = stroke[-8:]
         chord, length = end[-1] - end[0], np.hypot(*np.diff(end, axis=0).T).sum()
@@ -149,6 +152,19 @@ def _hurried(style: Style, rng: np.random.Generator) -> Strokes:
         speed = rng.uniform(0.5, 1.6)
         strokes = [gaussian_filter1d(own, speed, axis=0, mode="nearest") for own in strokes]
     return strokes
+
+
+def _drifted(stroke: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Errors in the pen's speed and heading add up, so that loops open, close and overshoot."""
+    path = stroke @ [1, 1j]
+    knots = np.linspace(0, len(path), len(path) // 8 + 2)
+    errors = np.interp(
+        np.arange(1, len(path)), knots, rng.normal(0, DRIFT, (len(knots), 2)) @ [1, 1j]
+    )
+    drift = np.r_[0, np.cumsum(np.diff(path) * np.expm1(errors))]
+    drift -= np.linspace(0, drift[-1], len(path)) * rng.uniform(0.3, 1)  # the eye corrects some
+    path = path + drift - drift.mean()
+    return np.c_[path.real, path.imag]
 
 
 def _traced_digit(picture: np.ndarray, rng: np.random.Generator) -> Glyph:

@@ -55,8 +55,8 @@ def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
     """Writing of this height, in one of the layouts."""
     hand = printer(glyphs, size, rng) if rng.random() < 0.09 else random_hand(glyphs, size, rng)
     shares = {
-        one_field: 0.305,
-        on_a_form: 0.22,
+        one_field: 0.275,
+        on_a_form: 0.25,
         one_mark: 0.19,
         one_cell: 0.11,
         in_a_margin: 0.05,
@@ -89,9 +89,9 @@ def one_field(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
         ]
         layout.flourishes.append(ring)
         layout.window = np.r_[ring.min(axis=0) - 4, ring.max(axis=0) + 4]
-    elif luck < 0.44:
+    elif luck < 0.48:
         crossed = rng.uniform([-0.3, -0.2, -0.3, -0.2], 0.06)
-        room = size * np.where(rng.random(4) < 0.3, crossed, rng.uniform(0.1, 0.6, 4))
+        room = size * np.where(rng.random(4) < [0.45, 0.25] * 2, crossed, rng.uniform(0.1, 0.6, 4))
         frame = np.array([left, top, right, bottom]) + room * [-1, -1, 1, 1]
         layout.rule(frame[::2], frame[1::2])
         margin = size * rng.uniform(0, 0.5, 4) - np.minimum(room, 0)
@@ -105,7 +105,8 @@ def on_a_form(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     hand = hand if hand.printed else fluent_hand(hand, rng)
     layout = Layout(write(text, hand, glyphs, rng), plain=True)
     box = bounds(layout.characters)
-    layout.window = box + hand.size * rng.uniform(-0.04, [0.3, 0.5, 0.3, 0.5]) * [-1, -1, 1, 1]
+    room = rng.uniform([-0.06, -0.1, -0.06, -0.12], [0.3, 0.45, 0.3, 0.45])
+    layout.window = box + hand.size * room * [-1, -1, 1, 1]
     heights = layout.window[1::2] + hand.size * rng.uniform(-0.03, 0.3, 2) * [1, -1]
     layout.rulings = [np.array([[-FAR, y], [FAR, y]]) for y in heights[rng.random(2) < (0.15, 0.5)]]
     return layout

@@ -79,7 +79,7 @@ def _random_size(rng: Generator) -> float:
     """Mostly the size that is read best. The network must also tell when it is far off."""
     luck = rng.random()
     if luck < 0.72:
-        return SIZE * np.exp(rng.normal(0, 0.14))
+        return SIZE * np.exp(rng.normal(0.02, 0.16))
     return log_uniform(*(12, 50) if luck < 0.87 else (2.2, 12) if luck < 0.985 else (50, 100), rng)
 
 
@@ -127,8 +127,12 @@ def _inked(
     """Return the darkness of the writing, its true ink, and the owner of each pixel."""
     darkness, ink = np.zeros((2, *shape), np.float32)
     owners, retraced = np.zeros(shape, np.uint8), rng.random() < 0.04
+    nib = rng.normal(0, [0.3, 0.15]) * (rng.random() < 0.3)  # downstrokes are often the widest
     for number, character in enumerate(characters, 1):
-        paths, box = character.paths, character.box
+        paths, box, pen = character.paths, character.box, character.pen
+        if nib.any() and not character.filled:
+            pen *= 0.75
+            paths = [path + side * nib.clip(-0.4, 0.4) * pen for path in paths for side in (-1, 1)]
         if retraced and not character.filled:
             shifts = rng.normal(0, 0.035 * character.size, (2, 2))
             paths = paths + [path + shift for path in paths for shift in shifts]
@@ -136,7 +140,7 @@ def _inked(
         left, top = np.maximum(box[:2] - reach, 0).astype(int)
         right, bottom = np.minimum(box[2:] + reach + 1, shape[::-1]).astype(int)
         own = [path - (left, top) for path in paths]
-        cover = _drawn(own, (bottom - top, right - left), character.pen, character.filled)
+        cover = _drawn(own, (bottom - top, right - left), pen, character.filled)
         cover /= max(cover.max(), 0.01)  # a hairline is as dark as the scene says
         place = np.s_[top:bottom, left:right]
         owners[place][cover > ink[place]] = number

@@ -16,7 +16,9 @@ UNLIKE_DIGITS = "ACEFHKMNRTUVWXYaefkmnuvwx" + SYMBOLS  # these may stand alone, 
 SHAPE_OF_A_LETTER = "~"  # in a text, stands for a letter or shape of the styles
 SCRIBBLE = "^"
 # Within a long number, some people's digits are these letters.
-LOOKALIKES = {"9": "PPPPpg", "4": "h", "5": "Sr", "7": "t+", "2": "ZQ", "6": "b", "8": "B"}
+LOOKALIKES = dict(
+    zip(DIGITS, ["oO", "lI", "ZQ", "3", "h", "Sr", "bG", "t+", "B", "PPPPpg"], strict=True)
+)
 CLOSING = "_"  # the dash that closes an amount, written double
 
 
@@ -79,7 +81,7 @@ def random_hand(glyphs: Glyphs, size: float, rng: Generator) -> Hand:
         slant=np.clip(rng.normal(0.17, 0.22), -0.3, 0.75),
         gap=rng.uniform(-0.07, 0.14) if crowded else log_uniform(0.1, 0.75, rng),
         unsteadiness=rng.uniform(0.4, 1.5),
-        zero_height=rng.uniform(0.45, 0.9) if rng.random() < 0.5 else 1.0,
+        zero_height=rng.uniform(0.38, 0.9) if rng.random() < 0.5 else 1.0,
         ligatures=rng.random() if crowded and rng.random() < 0.45 else 0.0,
         fading=0.25 * (rng.random() < 0.13),
         kerning=rng.uniform(0.3, 1) * (rng.random() < 0.5),
@@ -169,20 +171,16 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
     """Set text from x = 0, between y = 0 and the baseline at the hand's size."""
     written: list[Character] = []
     x, growth = 0.0, rng.normal(-0.01, 0.025) * hand.unsteadiness
-    odd = 0 if hand.printed else 0.025
+    habits: dict[str, Glyph] = {}  # a writer tends to shape a digit the same way again
+    initial = rng.uniform(1.1, 1.5) if len(text) > 3 and rng.random() < 0.08 else 1
     for place, symbol in enumerate(text):
         if symbol == " ":
             x += rng.uniform(0.4, 1.2) + hand.gap
             continue
-        glyph = sign("=", rng) if symbol == CLOSING else _glyph(symbol, hand, glyphs, rng)
-        if (
-            symbol in LOOKALIKES
-            and len(text) > 3
-            and rng.random() < odd * (1 + 2 * (symbol == "9"))
-        ):
-            letter = pick(glyphs.hand_fonts, rng).get(pick(LOOKALIKES[symbol], rng), glyph)
-            glyph = unit(letter.paths, letter.filled)
-        paths = _shaped(glyph, symbol, hand, np.exp(growth * min(place, 7)), rng)
+        if symbol not in habits or rng.random() < 0.6:
+            habits[symbol] = _glyph(symbol, hand, glyphs, rng, in_context=len(text) > 3)
+        glyph, scale = habits[symbol], np.exp(growth * min(place, 7)) if place else initial
+        paths = _shaped(glyph, symbol, hand, scale, rng)
         points = np.concatenate(paths)
         left, right = points[:, 0].min(), points[:, 0].max()
         room = rng.uniform(0.03, 0.16) if symbol in SIGNS + CLOSING and not hand.printed else 0.0
@@ -234,13 +232,18 @@ def with_size(hand: Hand, size: float) -> Hand:
     return replace(hand, size=size, pen=hand.pen * (hand.size / size) ** 0.5)
 
 
-def _glyph(symbol: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> Glyph:
+def _glyph(symbol: str, hand: Hand, glyphs: Glyphs, rng: Generator, in_context: bool) -> Glyph:
     if symbol == SCRIBBLE:
         return scribble(rng)
+    if symbol == CLOSING:
+        return sign("=", rng)
     if hand.printed or symbol not in DIGITS + SIGNS or (symbol in DIGITS and rng.random() < 0.02):
         return hand.font.get(symbol) or pick(glyphs.others, rng)
     if symbol in SIGNS:
         return sign(symbol, rng)
+    if in_context and rng.random() < {"9": 0.075, "0": 0.015, "1": 0.015}.get(symbol, 0.025):
+        letter = pick(glyphs.hand_fonts, rng).get(pick(LOOKALIKES[symbol], rng))
+        return unit(letter.paths) if letter else pick(glyphs.mnist[symbol], rng)
     glyph = pick((glyphs.styled if rng.random() < hand.styled else glyphs.mnist)[symbol], rng)
     return pick(glyphs.mnist[symbol], rng) if glyph.filled and hand.pen < 0.09 else glyph
 
