@@ -176,3 +176,12 @@ def test_a_ruling_parts_a_number_unless_it_is_a_digits_own_stroke(x, text):
 def test_what_is_no_number_date_or_time_is_not_ok(text, status):
     reading = read(writing_of([character(own, 100 + 18 * i, 100) for i, own in enumerate(text)]))
     assert (reading.text, reading.status) == (text, status)
+
+
+def test_the_edge_of_lined_paper_makes_no_table():
+    rows = [("2027", 200), ("3145", 240)]
+    marks = [character(own, 400 + 18 * i, y) for text, y in rows for i, own in enumerate(text)]
+    writing = writing_of(marks)
+    writing.main.rulings[0, 70:160:20, 205:] = 255  # the lines show only to the right
+    writing.main.rulings[1, :, -2:] = 255
+    assert read(writing).text == "2027\n3145"

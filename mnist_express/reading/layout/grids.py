@@ -91,7 +91,8 @@ def _grids(strokes: list[_Strokes], size: float) -> Iterator[Grid]:
         return
     edges = _with_open_sides(columns, u_ends, size), _with_open_sides(rows, v_ends, size)
     grid = Grid(straighten, edges, (vertical, horizontal), size)
-    if min(map(len, edges)) < 2:
+    # A lone vertical line with cells on just one side is the edge of lined paper.
+    if min(map(len, edges)) < 2 or (len(columns), len(edges[0])) == (1, 2):
         return
     for axis in (1, 0):
         if (cut := _gap(grid, axis)) is not None:
