@@ -172,7 +172,9 @@ def test_a_ruling_parts_a_number_unless_it_is_a_digits_own_stroke(x, text):
     assert read(writing).text == text
 
 
-@pytest.mark.parametrize(("text", "status"), [("1.5", "ok"), ("1-.5", "unsure")])
+@pytest.mark.parametrize(
+    ("text", "status"), [("1.5", "ok"), ("0402/3592-56", "ok"), ("1-.5", "unsure")]
+)
 def test_what_is_no_number_date_or_time_is_not_ok(text, status):
     reading = read(writing_of([character(own, 100 + 18 * i, 100) for i, own in enumerate(text)]))
     assert (reading.text, reading.status) == (text, status)
@@ -185,3 +187,12 @@ def test_the_edge_of_lined_paper_makes_no_table():
     writing.main.rulings[0, 70:160:20, 205:] = 255  # the lines show only to the right
     writing.main.rulings[1, :, -2:] = 255
     assert read(writing).text == "2027\n3145"
+
+
+@pytest.mark.parametrize(("x", "status"), [(104, "unsure"), (99, "ok")])
+def test_a_point_on_the_end_of_a_digits_stroke_is_in_doubt(x, status):
+    one, two = character("1", 100, 100), character("2", 120, 100)  # strokes end at bottom right
+    box, ink = np.array([x, 106.0, x + 4, 110]), np.full((4, 4), 255, "u1")
+    point = Character(box, 20, 0.9, chances(".")[0], np.zeros(4), ink)
+    reading = read(writing_of([one, point, two]))
+    assert (reading.text, reading.status) == ("1.2", status)

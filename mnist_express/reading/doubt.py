@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from mnist_express.reading.finder.characters import TWICE, Character, apart_from, bounds
-from mnist_express.reading.finder.network import DIGITS
+from mnist_express.reading.finder.characters import TWICE, Character, apart_from, bounds, painted
+from mnist_express.reading.finder.network import DIGITS, SIZE
 from mnist_express.reading.finder.view import RULED, View
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.lines import Group
@@ -69,6 +69,18 @@ def may_repeat_a_character(group: Group) -> bool:
     """Whether two digits lie on one another, as when a 5 and its long bar each have a peak."""
     digits = [character for character in group if character.guess in DIGITS]
     return any(not apart_from([a], [b], TWICE) for a, b in pairwise(digits))
+
+
+def may_invent_a_point(group: Group) -> bool:
+    """Whether a point shares ink with the digit before it, like a blob that ends its foot."""
+    return any(
+        _share_ink(a, b) for a, b in pairwise(group) if b.guess in ".," and a.box[2] > b.box[0]
+    )
+
+
+def _share_ink(first: Character, second: Character) -> bool:
+    box, zoom = bounds([first, second]), SIZE / first.size
+    return bool((np.minimum(painted([first], box, zoom), painted([second], box, zoom)) > 127).any())
 
 
 def _has_rival(first: Character, second: Character, writing: Writing) -> bool:

@@ -20,6 +20,7 @@ _FORMS = [
     (r"-?[.,]\d+|\d{1,3}/\d{1,4}|\d+:\d+|\d+(\.\d+)+", 0.2),
     (r"\d+(-\d+)+", 0.05),
     (r"[\d.,]*\?[\d.,?]*", 0.04),
+    (r"\d+([-/]\d+)+", 0.02),
 ]
 FORMS = [(re.compile(pattern), prior) for pattern, prior in _FORMS]
 MALFORMED = 0.01

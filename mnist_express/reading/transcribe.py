@@ -92,6 +92,7 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
             or prior(doubt.value_of(text)) == MALFORMED
             or doubt.may_lack_a_character(group, writing)
             or doubt.may_repeat_a_character(group)
+            or doubt.may_invent_a_point(group[: len(doubt.value_of(text))])
             or doubt.is_struck_out(group, writing)
         ):
             statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"
