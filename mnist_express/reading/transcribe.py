@@ -86,13 +86,13 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
         for symbol, unsure in zip(text, (confidences < SURE_CHARACTER) | overruled, strict=True)
     ]
     if set(statuses) == {"ok"}:
-        evidence = doubt.evidence(group, text, confidences, writing)
+        evidence, value = doubt.evidence(group, text, confidences, writing), doubt.value_of(text)
         if (
             doubt.chance_right(evidence) < doubt.SURE_NUMBER
-            or prior(doubt.value_of(text)) == MALFORMED
+            or prior(value) == MALFORMED
             or doubt.may_lack_a_character(group, writing)
             or doubt.may_repeat_a_character(group)
-            or doubt.may_invent_a_point(group[: len(doubt.value_of(text))])
+            or doubt.may_invent_a_point(group[: len(value)])
             or doubt.is_struck_out(group, writing)
         ):
             statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"

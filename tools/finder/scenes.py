@@ -127,12 +127,13 @@ def _inked(
     """Return the darkness of the writing, its true ink, and the owner of each pixel."""
     darkness, ink = np.zeros((2, *shape), np.float32)
     owners, retraced = np.zeros(shape, np.uint8), rng.random() < 0.04
-    nib = rng.normal(0, [0.3, 0.15]) * (rng.random() < 0.3)  # downstrokes are often the widest
+    # Downstrokes are often the widest.
+    nib = rng.normal(0, [0.3, 0.15]).clip(-0.4, 0.4) * (rng.random() < 0.3)
     for number, character in enumerate(characters, 1):
         paths, box, pen = character.paths, character.box, character.pen
         if nib.any() and not character.filled:
             pen *= 0.75
-            paths = [path + side * nib.clip(-0.4, 0.4) * pen for path in paths for side in (-1, 1)]
+            paths = [path + side * nib * pen for path in paths for side in (-1, 1)]
         if retraced and not character.filled:
             shifts = rng.normal(0, 0.035 * character.size, (2, 2))
             paths = paths + [path + shift for path in paths for shift in shifts]

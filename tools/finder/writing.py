@@ -16,9 +16,10 @@ UNLIKE_DIGITS = "ACEFHKMNRTUVWXYaefkmnuvwx" + SYMBOLS  # these may stand alone, 
 SHAPE_OF_A_LETTER = "~"  # in a text, stands for a letter or shape of the styles
 SCRIBBLE = "^"
 # Within a long number, some people's digits are these letters.
-LOOKALIKES = dict(
-    zip(DIGITS, ["oO", "lI", "ZQ", "3", "h", "Sr", "bG", "t+", "B", "PPPPpg"], strict=True)
-)
+LOOKALIKES = {
+    **{"0": "oO", "1": "lI", "2": "ZQ", "3": "3", "4": "h"},
+    **{"5": "Sr", "6": "bG", "7": "t+", "8": "B", "9": "PPPPpg"},
+}
 CLOSING = "_"  # the dash that closes an amount, written double
 
 
