@@ -222,6 +222,18 @@ def test_a_row_of_boxes_is_one_number_and_cells_are_apart(model):
     assert model.read(table_of([["80", "47", "23"]], cell=(80, 80))).text == "80 47 23"
 
 
+@pytest.mark.parametrize("height", [58, 66, 80])
+def test_the_walls_of_boxes_are_no_hidden_ones(model, height):
+    reading = model.read(table_of([["2", "0", "4", "7"]], cell=(56, height)))
+    assert (reading.text, reading.status) == ("2047", "ok")
+
+
+def test_a_row_of_boxes_is_one_number_though_a_wall_is_hidden(model):
+    boxes = table_of([["2", "0", "4", "7", "3"]], cell=(56, 70))
+    ImageDraw.Draw(boxes).rectangle((169, 61, 175, 128), 255)
+    assert model.read(boxes).text == "20473"
+
+
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_turned_page_reads_the_same_with_boxes_where_the_digits_are(model, turns):
     text = "2745\n3472"

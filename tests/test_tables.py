@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from mnist_express import InputError, load_run
 from mnist_express.data.synthesis.examples import MARKS, example_pictures
@@ -101,6 +101,44 @@ NUMBERS = [["477", "536", "750"], ["44", "952", "823"], ["256", "308", "869"]]
 @pytest.mark.parametrize("grey", [0, 255])
 def test_squared_paper_splits_no_number(model, step, grey):
     assert texts(model.read(on_squared_paper(table_of(NUMBERS, grey=grey), step))) == [NUMBERS]
+
+
+@pytest.mark.parametrize("step", [56, 66])
+def test_an_empty_square_parts_numbers_that_have_a_digit_a_square(model, step):
+    lines = ["2047 36", "385 920"]
+    squares = [[character.strip() for character in line] for line in [lines[0], " " * 7, lines[1]]]
+    page = np.pad(table_of(squares, cell=(step, step), grey=255), 2 * step - 53, mode="edge")
+    assert model.read(on_squared_paper(page, step)).text == "\n".join(lines)
+
+
+@pytest.mark.parametrize(("size", "step"), [(0.15, 44), (0.18, 44), (0.18, 60), (0.2, 60)])
+def test_a_whole_squared_sheet_on_a_desk_is_read_and_splits_no_number(model, size, step):
+    sheet, text = Image.new("L", (440, 350), 255), "98\n7062\n84\n96"
+    sheet.paste(drawn(text, size=size, pen=3, margin=3), (45, 25))
+    photo = np.pad(on_squared_paper(sheet, step), 40, constant_values=70)
+    assert model.read(photo).text == text
+
+
+def test_a_partly_filled_table_of_squares_stays_a_table(model):
+    rows = [["5", "3", "", ""], ["6", "2", "", ""], [""] * 4, [""] * 4]
+    assert texts(model.read(table_of(rows, cell=(70, 70)))) == [rows]
+
+
+@pytest.mark.parametrize("margin", [0, 4, 10])
+def test_a_closely_cropped_sudoku_is_no_squared_paper(model, margin):
+    rows = [[character.strip() for character in row] for row in ["53  7", "6  29", " 98 4"]]
+    cropped = ImageOps.crop(table_of(rows, cell=(70, 70)), 59 - margin)
+    assert texts(model.read(cropped)) == [rows]
+
+
+def test_pounds_and_pence_close_to_their_line_stay_apart(model):
+    rows = [["63", "58"], ["7", "20"], ["482", "95"], ["36", "47"]]
+    ledger = table_of([["", ""]] * len(rows))
+    for row, amount in enumerate(rows):
+        pounds, pence = (drawn(text, size=0.24, pen=3, margin=2) for text in amount)
+        ledger.paste(pounds, (227 - pounds.width, 76 + 80 * row))
+        ledger.paste(pence, (233, 76 + 80 * row))
+    assert texts(model.read(ledger)) == [rows]
 
 
 SPARSE = {

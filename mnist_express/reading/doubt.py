@@ -96,11 +96,23 @@ def _hides_a_mark(first: Character, second: Character, view: View) -> bool:
     if right - left < NARROWEST_GAP:
         return False
     rows = (first.center[1] + first.size * _ROWS) * view.zoom
-    gap = view.grey[rows.clip(0, len(view.grey) - 1).astype(int), left:right]
+    rows = rows.clip(0, len(view.grey) - 1).astype(int)
+    gap = view.grey[rows, left:right]
     darkness = np.minimum(gap[:, 0], gap[:, -1]).astype(int) - gap.min(axis=1)
     middle, foot, beyond = darkness[_MIDDLE], darkness[_FOOT], darkness[[0, -1]]
     one = middle.min() > STANDS_OUT * beyond.max() + FAINTEST_MARK
-    return bool(one or foot.max() > STANDS_OUT * middle.max() + FAINTEST_MARK)
+    if one and not _is_wall(darkness, view.rulings[0, rows // 2, left // 2] > RULED):
+        return True
+    return bool(foot.max() > STANDS_OUT * middle.max() + FAINTEST_MARK)
+
+
+def _is_wall(darkness: np.ndarray, ruled: np.ndarray) -> bool:
+    """Whether a stroke runs from a ruling above the digits to one below them, as in a box."""
+    above, below = (np.flatnonzero(ruled & (side * _ROWS > 0.4)) for side in (-1, 1))
+    if not len(above) or not len(below):
+        return False
+    ends = darkness[[above[-1] + 2, below[0] - 2]]
+    return bool(STANDS_OUT * ends.min() > np.median(darkness[_MIDDLE]))
 
 
 def is_struck_out(group: Group, writing: Writing) -> bool:

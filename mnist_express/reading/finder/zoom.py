@@ -53,12 +53,12 @@ def zoom_in(given: Page) -> tuple[Page, list[View]]:
 
 
 def is_sheet(mark: Character, view: View) -> bool:
-    """Whether a mark is only the outline of a large, even surface."""
+    """Whether a mark is only the outline of a large surface, even but for its writing."""
     left, top, right, bottom = (mark.box * view.zoom).clip(0).astype(int)
     inset = min(right - left, bottom - top) // 5
     middle = view.grey[top + inset : bottom - inset + 1, left + inset : right - inset + 1]
     large = (right - left) * (bottom - top) > SHEET * view.grey.size
-    return bool(large and 3 * int(np.ptp(middle)) < np.ptp(view.grey))
+    return bool(large and 3 * np.ptp(np.percentile(middle, [5, 95])) < np.ptp(view.grey))
 
 
 def largest_zoom(page: Page) -> float:

@@ -15,6 +15,8 @@ from mnist_express.reading.layout.grids import Grid, find_grids
 MOST_CUT = (0.16, 0.4)  # of the digits, by a table's vertical and by its horizontal rulings
 CORE = 0.35  # of a digit's width or height, on each side of its middle
 TIGHT = 0.3  # in heights: digits this near to each other are one number, or in a comb
+OBLONG = 1.5  # cells so much wider than high are no squares, even if some lines were missed
+FAINT = 0.6  # the paper's own lines have less than this share of the ink's darkness
 DARKER = 1.7  # a table that is drawn on such paper has lines so much darker than the paper's
 
 
@@ -22,14 +24,15 @@ def table_grids(writing: Writing) -> tuple[View, list[Grid]]:
     """The main view with only the rulings that may divide cells, and their grids."""
     view = writing.main
     grids = list(find_grids(view))
-    cutting = any(_cuts_writing(grid, writing.characters) for grid in grids)
-    if not cutting and not any(runs_off_the_page(grid, writing)[0] for grid in grids):
+    tables = [grid for grid in grids if not _is_ignored(grid, writing)]
+    cutting = len(tables) < len(grids)
+    paper = (runs_off_the_page(own, writing)[0] or is_squared_paper(own, writing) for own in grids)
+    if not cutting and not any(paper):
         return view, grids
     darker = _darker_rulings(view)
-    drawn = [grid for grid in find_grids(darker) if not _cuts_writing(grid, writing.characters)]
+    drawn = [grid for grid in find_grids(darker) if not _is_ignored(grid, writing)]
     if cutting:
-        drawn = drawn or [grid for grid in grids if not _cuts_writing(grid, writing.characters)]
-        return replace(view, rulings=np.zeros_like(view.rulings)), drawn
+        return replace(view, rulings=np.zeros_like(view.rulings)), drawn or tables
     # A table that fills the picture may have some heavier rulings, as a sudoku has.
     if drawn and not any(_divides_more(grid, drawn, writing.characters) for grid in grids):
         return darker, drawn
@@ -43,11 +46,53 @@ def runs_off_the_page(grid: Grid, writing: Writing) -> list[bool]:
     return [max(own.min(), side - own.max()) < grid.size / 2 for own, side in sides]
 
 
-def _darker_rulings(view: View) -> View:
+def is_squared_paper(grid: Grid, writing: Writing) -> bool:
+    """Whether a grid has faint squares which, unlike a sudoku's, outrun the writing both ways."""
+    places = _places(grid, writing.characters)
+    if not len(places) or not _has_squares(grid):
+        return False
+    cells = [len(edges) - 1 for edges in grid.edges]
+    return bool((np.ptp(places, axis=0) + 1 < cells).all()) and _is_faint(grid, writing)
+
+
+def _is_faint(grid: Grid, writing: Writing) -> bool:
+    darkness, scale = _darkness(writing.main), writing.main.zoom / 2
+    points = grid.straighten.inverse(np.concatenate(grid.rulings)[::16]) * scale
+    x, y = points.astype(int).clip(0, np.array(darkness.shape[::-1]) - 1).T
+    boxes = [(own.box * scale).clip(0).astype(int) for own in inside(grid, writing.characters)]
+    ink = [darkness[top:bottom, left:right].max(initial=0) for left, top, right, bottom in boxes]
+    return bool(np.median(darkness[y, x]) < FAINT * np.median(ink))
+
+
+def _darkness(view: View) -> np.ndarray:
+    """Of thin strokes, at the size of the rulings' maps."""
     square = np.ones((WIDEST_STROKE,) * 2, np.uint8)
-    darkness = cv2.dilate(cv2.morphologyEx(view.grey, cv2.MORPH_BLACKHAT, square), None)[::2, ::2]
+    return cv2.dilate(cv2.morphologyEx(view.grey, cv2.MORPH_BLACKHAT, square), None)[::2, ::2]
+
+
+def _darker_rulings(view: View) -> View:
+    darkness = _darkness(view)
     paper = np.percentile(darkness[view.rulings.max(axis=0) > RULED], 35)
     return replace(view, rulings=view.rulings * (darkness > DARKER * paper))
+
+
+def _is_ignored(grid: Grid, writing: Writing) -> bool:
+    """Whether the writer paid no heed to a grid's lines."""
+    places = _places(grid, writing.characters)
+    shared = len(np.unique(places, axis=0)) < len(places)
+    return (shared and is_squared_paper(grid, writing)) or _cuts_writing(grid, writing.characters)
+
+
+def _has_squares(grid: Grid) -> bool:
+    width, height = (np.diff(edges).mean() for edges in grid.edges)
+    return bool(width < OBLONG * height)
+
+
+def _places(grid: Grid, characters: list[Character]) -> np.ndarray:
+    """The column and the row `(n, 2)` of each character inside a grid."""
+    centers = np.array([character.center for character in inside(grid, characters)])
+    straight = grid.straighten(centers.reshape(-1, 2)).T
+    return np.transpose([*map(np.searchsorted, grid.edges, straight, strict=True)])
 
 
 def _cuts_writing(grid: Grid, characters: list[Character]) -> bool:
@@ -67,17 +112,13 @@ def _cuts_writing(grid: Grid, characters: list[Character]) -> bool:
     gaps = np.abs(np.diff(x) - (width[1:] + width[:-1]) / 2)
     tight = (gaps < TIGHT * grid.size) & (np.abs(np.diff(y)) < grid.size / 2)
     parted = np.sum(tight & (np.diff(np.searchsorted(grid.edges[0], x)) > 0))
-    cut[0] += parted * (3 * parted < 2 * tight.sum())  # a comb parts them all
+    if _has_squares(grid) and 3 * parted < 2 * tight.sum():  # a comb parts them all
+        cut[0] += parted
     slips = 2 * (len(digits) > 3)  # so few say nothing
     return any(n > max(most * len(digits), slips) for n, most in zip(cut, MOST_CUT, strict=True))
 
 
 def _divides_more(grid: Grid, others: list[Grid], characters: list[Character]) -> bool:
     """Whether a grid puts the writing into far more cells than the others do."""
-
-    def filled(own: Grid) -> int:
-        centers = np.array([character.center for character in inside(own, characters)])
-        places = own.straighten(centers.reshape(-1, 2)).T
-        return len({*zip(*map(np.searchsorted, own.edges, places, strict=True), strict=True)})
-
-    return filled(grid) > 1.5 * sum(map(filled, others))
+    own, *rest = (len(np.unique(_places(each, characters), axis=0)) for each in [grid, *others])
+    return own > 1.5 * sum(rest)
