@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mnist_express.preprocessing import SIDE, to_digits
 from mnist_express.reading.finder.characters import Character
-from mnist_express.reading.finder.network import DIGITS, OTHER
+from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER
 from mnist_express.reading.finder.search import find_writing
 from mnist_express.reading.pictures.decode import Picture, Source, decode, pages_of
 from mnist_express.reading.result import BLANK, Digit, Reading, Status, lone_reading
@@ -18,6 +19,8 @@ from mnist_express.reading.transcribe import Opinion, Opinions, transcribe
 
 SURE = 0.95  # a row of an array whose likeliest digit is less likely than this is "unsure"
 DOUBTFUL_NOVELTY = 0.86  # from here on a mark may be no digit; from 1 on it is taken for none
+CLEAR_SIGN = 0.98  # the model is not asked about a mark that is so surely one of these signs:
+_UNLIKE_DIGITS = [CLASSES.index(sign) for sign in ".,:-"]
 
 
 class Reader(ABC):
@@ -65,9 +68,12 @@ class Reader(ABC):
         if not characters:
             return {}
         classes = np.array([character.classes for character in characters])
-        X = np.array([character.canonical for character in characters])
-        finder_digits = classes[:, : len(DIGITS)]
-        digits, kinds, taught = self._classify_marks(X, finder_digits, kinds_of(classes))
+        kinds, taught = kinds_of(classes), np.zeros(len(characters), bool)
+        digits = classes[:, : len(DIGITS)] / kinds[:, :1]
+        if (asked := classes[:, _UNLIKE_DIGITS].sum(axis=1) < CLEAR_SIGN).any():
+            X = np.array([character.canonical for character in compress(characters, asked)])
+            answers = self._classify_marks(X, digits[asked], kinds[asked])
+            digits[asked], kinds[asked], taught[asked] = answers
         kinds /= kinds.sum(axis=1, keepdims=True)
         is_digit, others = kinds[:, :1], kinds[:, 1:]
         classes = np.hstack([digits * is_digit, others])

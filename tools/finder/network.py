@@ -38,8 +38,10 @@ class Up(nn.Module):
         self.narrow = nn.Conv2d(coarse, fine, 1)
         self.merge = convolution(fine, fine)
 
-    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
-        return self.merge(fine + F.interpolate(self.narrow(coarse), scale_factor=2.0))
+    def forward(self, coarse: Tensor, fine: Tensor, *, odd: bool = False) -> Tensor:
+        """With `odd`, the fine features may have an odd size, at the cost of some time."""
+        enlarged = {"size": fine.shape[2:]} if odd else {"scale_factor": 2.0}
+        return self.merge(fine + F.interpolate(self.narrow(coarse), **enlarged))
 
 
 class Finder(nn.Module):
@@ -68,7 +70,7 @@ class Finder(nn.Module):
         half = self.to_half(planes)
         quarter = self.to_quarter(half)
         eighth = self.to_eighth(quarter)
-        eighth = self.at_eighth(self.up_to_eighth(self.to_sixteenth(eighth), eighth))
+        eighth = self.at_eighth(self.up_to_eighth(self.to_sixteenth(eighth), eighth, odd=True))
         quarter = self.up_to_quarter(eighth, quarter)
         fine = self.half_head(self.up_to_half(quarter, half))
         context = F.interpolate(self.context_head(eighth), scale_factor=2.0)

@@ -16,7 +16,7 @@ CLASSES = DIGITS + SIGNS + OTHER
 
 SIZE = 27  # the height of writing, in pixels, that the network reads best
 READABLE = (15, 46)  # it marks characters of these heights; of others it gives only the size
-STRIDE = 16  # of its deepest layer: its input is padded to a multiple of this
+STRIDE = 8  # its input is padded to a multiple of this
 PADDING = 4  # pixels of "outside the picture" that it expects on each side
 
 WIDEST_STROKE = 13  # anything dark and wider than this is a shadow or a margin

@@ -77,5 +77,6 @@ def _channel_weights(small: np.ndarray) -> np.ndarray:
 
 def _looks_light_on_dark(small: np.ndarray) -> bool:
     """Strokes are thin, so a median filter removes them. The network has the last word."""
+    small = small[::2, ::2]
     strokes = small.astype(np.float32) - cv2.medianBlur(small, max(small.shape) // 4 | 1)
     return bool((strokes * strokes * strokes).sum() > 0)

@@ -114,7 +114,9 @@ def _groups(line: Group, writing: Writing, boxed: dict[Character, int]) -> Line:
     boxes = alone[:-1] & alone[1:] & (pitches < WIDEST_BOX)
     numbers = np.array([boxed.get(character, -1) for character in line])
     known = np.minimum(numbers[:-1], numbers[1:]) >= 0
-    return _split(line, np.select([known, ruled], [np.diff(numbers) != 0, ~boxes], spaces))
+    return _split(
+        line, np.where(known, numbers[:-1] != numbers[1:], np.where(ruled, ~boxes, spaces))
+    )
 
 
 def _spaces(line: Group, narrowest: float) -> np.ndarray:
