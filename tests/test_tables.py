@@ -160,6 +160,15 @@ def test_empty_cells_keep_their_rows(model, name):
     assert texts(model.read(table_of(rows, grey=grey))) == [expected]
 
 
+@pytest.mark.parametrize("step", [30, 44, 60])
+@pytest.mark.parametrize(("number", "end"), [("1872", 0), ("2871", -1)])
+def test_a_one_at_a_numbers_end_on_a_line_of_the_paper_is_read_or_doubted(model, number, end, step):
+    pixels = np.array(drawn(number, size=0.25, pen=3, gap=70, margin=100))
+    stem = np.flatnonzero((pixels < 128).sum(axis=0) > 40)[end]
+    reading = model.read(on_squared_paper(pixels[:, (stem - 7) % step :], step))
+    assert reading.text == number or reading.status == "unsure"
+
+
 def test_a_one_that_lies_on_a_line_of_the_paper_is_read_or_doubted(model):
     rows = [["477", "516", "750"], *NUMBERS[1:]]
     number = model.read(on_squared_paper(table_of(rows, grey=255), 44)).numbers[1]

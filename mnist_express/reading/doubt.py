@@ -8,19 +8,15 @@ from scipy.special import expit
 
 from mnist_express.reading.finder.characters import TWICE, Character, apart_from, bounds, painted
 from mnist_express.reading.finder.network import DIGITS, SIZE
-from mnist_express.reading.finder.view import RULED, View
+from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.finder.writing import Writing
+from mnist_express.reading.hidden_marks import mark_between, one_beside
 from mnist_express.reading.layout.lines import Group
 
 BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
 RIVAL = 0.25  # a peak this high in a gap could be a character
 HALF_WIDTH = 0.3  # of a digit, in heights
 STRAY_INK = 0.06  # so much unexplained ink, in heights squared, could be a character
-NARROWEST_GAP = 4  # pixels
-STANDS_OUT = 2.5  # a mark is so many times darker than the pattern or ruling around it,
-FAINTEST_MARK = 30  # and these grey levels more
-_ROWS = np.linspace(-0.8, 0.8, 49)  # of a gap, in heights below the middle of the line
-_MIDDLE, _FOOT = np.abs(_ROWS) < 0.25, np.abs(_ROWS - 0.45) < 0.2
 
 
 class Evidence(NamedTuple):
@@ -58,10 +54,11 @@ def chance_right(signs: Evidence) -> float:
 
 def may_lack_a_character(group: Group, writing: Writing) -> bool:
     """Whether there is stray ink near a number, or a mark in a gap that the finder passed over."""
-    return has_stray_ink(_surroundings(group), writing) or any(
-        _has_rival(a, b, writing) or _hides_a_mark(a, b, writing.main)
-        for a, b in pairwise(group)
-        if a.guess in DIGITS and b.guess in DIGITS
+    gaps = [(a, b) for a, b in pairwise(group) if a.guess in DIGITS and b.guess in DIGITS]
+    return (
+        has_stray_ink(_surroundings(group), writing)
+        or any(_has_rival(*gap, writing) or mark_between(*gap, writing.main) for gap in gaps)
+        or one_beside(group, writing.main)
     )
 
 
@@ -88,31 +85,6 @@ def _has_rival(first: Character, second: Character, writing: Writing) -> bool:
     room = first.size * np.array([HALF_WIDTH, -0.7, -HALF_WIDTH, 0.7])
     between = np.concatenate([first.center, second.center]) + room
     return bool(_within(between, writing.leftovers.peaks).max(initial=0) > RIVAL)
-
-
-def _hides_a_mark(first: Character, second: Character, view: View) -> bool:
-    """Whether the gap between two digits holds a tiny point, or a 1 that lies on a ruling."""
-    left, right = int(first.box[2] * view.zoom), int(second.box[0] * view.zoom) + 1
-    if right - left < NARROWEST_GAP:
-        return False
-    rows = (first.center[1] + first.size * _ROWS) * view.zoom
-    rows = rows.clip(0, len(view.grey) - 1).astype(int)
-    gap = view.grey[rows, left:right]
-    darkness = np.minimum(gap[:, 0], gap[:, -1]).astype(int) - gap.min(axis=1)
-    middle, foot, beyond = darkness[_MIDDLE], darkness[_FOOT], darkness[[0, -1]]
-    one = middle.min() > STANDS_OUT * beyond.max() + FAINTEST_MARK
-    if one and not _is_wall(darkness, view.rulings[0, rows // 2, left // 2] > RULED):
-        return True
-    return bool(foot.max() > STANDS_OUT * middle.max() + FAINTEST_MARK)
-
-
-def _is_wall(darkness: np.ndarray, ruled: np.ndarray) -> bool:
-    """Whether a stroke runs from a ruling above the digits to one below them, as in a box."""
-    above, below = (np.flatnonzero(ruled & (side * _ROWS > 0.4)) for side in (-1, 1))
-    if not len(above) or not len(below):
-        return False
-    ends = darkness[[above[-1] + 2, below[0] - 2]]
-    return bool(STANDS_OUT * ends.min() > np.median(darkness[_MIDDLE]))
 
 
 def is_struck_out(group: Group, writing: Writing) -> bool:
