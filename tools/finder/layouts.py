@@ -1,4 +1,4 @@
-"""Where the writing stands: in a field, alone, in lines, in boxes or in a table."""
+"""Where the writing stands: in a field, alone, on squared paper, in lines, boxes or a table."""
 
 from dataclasses import dataclass, field, replace
 
@@ -36,6 +36,7 @@ class Layout:
     window: np.ndarray | None = None  # the picture's left, top, right and bottom, if it is fixed
     cropped: bool = False  # whether the picture ends where the ink does
     plain: bool = False  # in dark ink on printed paper, and well scanned
+    faint: bool = False  # whether the rulings are the paper's own, and fainter than the ink
 
     def rule(self, xs: list[float] | np.ndarray, ys: list[float] | np.ndarray) -> None:
         """Add the lines of a grid."""
@@ -55,14 +56,15 @@ def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
     """Writing of this height, in one of the layouts."""
     hand = printer(glyphs, size, rng) if rng.random() < 0.09 else random_hand(glyphs, size, rng)
     shares = {
-        one_field: 0.275,
-        on_a_form: 0.25,
-        one_mark: 0.19,
-        one_cell: 0.11,
-        in_a_margin: 0.05,
+        one_field: 0.245,
+        on_a_form: 0.24,
+        on_squared_paper: 0.04,
+        one_mark: 0.17,
+        one_cell: 0.09,
+        in_a_margin: 0.045,
         lines: 0.045,
-        boxes: 0.025,
-        table: 0.055,
+        boxes: 0.05,
+        table: 0.075,
     }
     if size < 12:
         shares = {one_field: 0.25, one_mark: 0.15, lines: 0.35, boxes: 0.05, table: 0.2}
@@ -89,7 +91,7 @@ def one_field(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
         ]
         layout.flourishes.append(ring)
         layout.window = np.r_[ring.min(axis=0) - 4, ring.max(axis=0) + 4]
-    elif luck < 0.48:
+    elif luck < 0.54:
         crossed = rng.uniform([-0.3, -0.2, -0.3, -0.2], 0.06)
         room = size * np.where(rng.random(4) < [0.45, 0.25] * 2, crossed, rng.uniform(0.1, 0.6, 4))
         frame = np.array([left, top, right, bottom]) + room * [-1, -1, 1, 1]
@@ -109,6 +111,25 @@ def on_a_form(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     layout.window = box + hand.size * room * [-1, -1, 1, 1]
     heights = layout.window[1::2] + hand.size * rng.uniform(-0.03, 0.3, 2) * [1, -1]
     layout.rulings = [np.array([[-FAR, y], [FAR, y]]) for y in heights[rng.random(2) < (0.15, 0.5)]]
+    return layout
+
+
+def on_squared_paper(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
+    """An upright number. Mostly it has a plain 1, and that lies on one of the paper's lines."""
+    text = digits(2, 4, rng)
+    place, with_one = rng.integers(len(text) + 1), rng.random() < 0.75
+    text = text[:place] + "1" * with_one + text[place:]
+    hand = replace(hand, slant=0.2 * hand.slant, gap=max(hand.gap, 0.15), ligatures=0, fading=0)
+    written = write(text, hand, glyphs, rng)
+    step, x = hand.size * rng.uniform(0.55, 1.8), hand.size * rng.uniform(0, 2)
+    if with_one:
+        left, top, right, bottom = written[place].box
+        x = (left + right) / 2
+        stroke = np.c_[x + rng.normal(0, 0.02 * hand.size, 2), [top, bottom]]
+        written[place] = written[place]._replace(paths=[stroke], filled=False)
+    layout, steps = Layout(written, faint=True), step * np.arange(-12, 13)
+    layout.rule(x + steps, rng.uniform(0, step) + steps)
+    layout.window = bounds(written) + hand.size * rng.uniform(0.2, 1, 4) * [-1, -1, 1, 1]
     return layout
 
 
@@ -184,9 +205,11 @@ def boxes(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     else:
         for x in xs[:-1]:
             layout.rule([x, x + 0.85 * xs[1]], [0, height])
+    flush = pick([0, 0, 0.5], rng)
     for x in xs[: rng.integers(1, count) if rng.random() < 0.3 else count]:
         cell = np.array([x, 0, x + xs[1] * (1 if kind < 0.85 else 0.85), height])
-        layout.characters += _in_cell(write(digits(1, 1, rng), hand, glyphs, rng), cell, rng)
+        text = "1" if rng.random() < flush / 2 else digits(1, 1, rng)
+        layout.characters += _in_cell(write(text, hand, glyphs, rng), cell, flush, rng)
     room = hand.size * rng.uniform(-0.05, 0.5, 4) * [-1, -1, 1, 1]
     layout.window = np.array([0, 0, xs[-1], height]) + room
     return layout
@@ -201,6 +224,8 @@ def table(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     layout, press = Layout(), printer(glyphs, hand.size * rng.uniform(0.65, 1.1), rng)
     layout.rule(xs, ys)
     printed, empty = pick([0, 0, 0.4, 0.8], rng), pick([0, 0.1, 0.4], rng)
+    flush = pick([0, 0.3, 0.9], rng)
+    hand = replace(hand, slant=hand.slant * (1 - flush))
     for row, column in np.ndindex(rows, columns):
         if rng.random() >= empty:
             text = number(rng, longest) if rng.random() < 0.88 else word(rng)[:longest]
@@ -210,7 +235,7 @@ def table(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
             if rng.random() < 0.04 and not own.printed:
                 written = struck_out(written, rng)
             cell = np.array([xs[column], ys[row], xs[column + 1], ys[row + 1]])
-            layout.characters += _in_cell(written, cell, rng)
+            layout.characters += _in_cell(written, cell, flush, rng)
     room = hand.size * rng.uniform(-0.4, 0.6 + 12 / hand.size, 4) * [-1, -1, 1, 1]
     layout.window = np.array([0, 0, xs[-1], ys[-1]]) + room
     return layout
@@ -238,11 +263,16 @@ def _phrase(hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Character]:
     return write(text, hand, glyphs, rng)
 
 
-def _in_cell(written: list[Character], cell: np.ndarray, rng: Generator) -> list[Character]:
-    """Put writing somewhere in a cell, now and then across its border."""
+def _in_cell(
+    written: list[Character], cell: np.ndarray, flush: float, rng: Generator
+) -> list[Character]:
+    """Put writing somewhere in a cell; with the chance `flush`, right against a side."""
     box, size = bounds(written), written[0].size
     squeeze = min(1.05 * (cell[2] - cell[0]) / max(box[2] - box[0], 1), 1)
     box[::2] *= squeeze
     room = (cell[2:] - cell[:2]) - (box[2:] - box[:2])
     shift = cell[:2] - box[:2] + room * rng.uniform(0.1, 0.9, 2) + rng.normal(0, 0.07 * size, 2)
+    if rng.random() < flush:
+        gap = written[0].pen / 2 + size * rng.uniform(0.02, 0.16)
+        shift[0] = pick([cell[0] - box[0] + gap, cell[2] - box[2] - gap], rng)
     return [character.moved(shift, np.diag([squeeze, 1])) for character in written]

@@ -1,5 +1,6 @@
 """A scene: a layout, framed, inked on paper and captured, with the truth about each pixel."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -118,7 +119,8 @@ def _framed(layout: Layout, size: float, turns: int, rng: Generator) -> tuple[La
     visible = [c for c in characters if (c.box[2:] > 0).all() and (c.box[:2] < sides).all()]
     rulings = [ruling @ rotation + shift for ruling in layout.rulings]
     flourishes = [path @ rotation + shift for path in layout.flourishes]
-    return Layout(visible[:250], rulings, flourishes, plain=layout.plain), (sides[1], sides[0])
+    framed = replace(layout, characters=visible[:250], rulings=rulings, flourishes=flourishes)
+    return framed, (sides[1], sides[0])
 
 
 def _inked(
@@ -157,12 +159,12 @@ def _ruled(
     layout: Layout, shape: paper.Shape, size: float, rng: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the darkness of the rulings, and where the horizontal and vertical ones truly are."""
-    lines, level = layout.rulings, log_uniform(0.22, 2, rng)
-    if not lines and not layout.plain and rng.random() < 0.15:  # ruled or squared paper
+    lines, level = layout.rulings, log_uniform(*(0.12, 0.6) if layout.faint else (0.22, 2), rng)
+    if not lines and not layout.plain and rng.random() < 0.22:  # ruled or squared paper
         step, tilt = max(size * log_uniform(0.25, 1.6, rng), 4), rng.normal(0, 0.04)
         places = np.arange(-20, max(shape) + 20, step) + rng.uniform(0, step)
         lines = [np.array([[0, at], [260, at + 260 * tilt]]) for at in places]
-        if rng.random() < 0.6:
+        if rng.random() < 0.7:
             lines += [np.array([[at, 0], [at - 260 * tilt, 260]]) for at in places]
         level = log_uniform(0.1, np.interp(step / size, [0.3, 1], [0.55, 1.1]), rng)
     truth = np.zeros((2, *shape), np.float32)
