@@ -228,10 +228,11 @@ def test_the_walls_of_boxes_are_no_hidden_ones(model, height):
     assert (reading.text, reading.status) == ("2047", "ok")
 
 
-def test_a_row_of_boxes_is_one_number_though_a_wall_is_hidden(model):
-    boxes = table_of([["2", "0", "4", "7", "3"]], cell=(56, 70))
-    ImageDraw.Draw(boxes).rectangle((169, 61, 175, 128), 255)
-    assert model.read(boxes).text == "20473"
+def test_a_row_of_marks_with_a_wider_total_is_no_number(model):
+    row = table_of([["5", "3", "4", "", ""]], cell=(70, 70))
+    ImageDraw.Draw(row).rectangle((336, 61, 344, 128), 255)
+    row.paste(drawn("12", size=0.24, pen=3, margin=3), (318, 70))
+    assert model.read(row).text == "5 3 4 12"
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])

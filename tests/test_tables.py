@@ -113,15 +113,17 @@ def test_an_empty_square_parts_numbers_that_have_a_digit_a_square(model, step):
 
 @pytest.mark.parametrize(("size", "step"), [(0.15, 44), (0.18, 44), (0.18, 60), (0.2, 60)])
 def test_a_whole_squared_sheet_on_a_desk_is_read_and_splits_no_number(model, size, step):
-    sheet, text = Image.new("L", (440, 350), 255), "98\n7062\n84\n96"
+    sheet, text = Image.new("L", (14 * step, 12 * step), 255), "98\n7062\n84\n96"
     sheet.paste(drawn(text, size=size, pen=3, margin=3), (45, 25))
     photo = np.pad(on_squared_paper(sheet, step), 40, constant_values=70)
     assert model.read(photo).text == text
 
 
-def test_a_partly_filled_table_of_squares_stays_a_table(model):
-    rows = [["5", "3", "", ""], ["6", "2", "", ""], [""] * 4, [""] * 4]
-    assert texts(model.read(table_of(rows, cell=(70, 70)))) == [rows]
+@pytest.mark.parametrize("grey", [0, 160])
+@pytest.mark.parametrize("first", [["5", "3", "", ""], ["25", "38", "", ""]])
+def test_a_partly_filled_table_of_squares_stays_a_table(model, first, grey):
+    rows = [first, ["6", "2", "", ""], [""] * 4, [""] * 4]
+    assert texts(model.read(table_of(rows, cell=(70, 70), grey=grey))) == [rows]
 
 
 @pytest.mark.parametrize("margin", [0, 4, 10])

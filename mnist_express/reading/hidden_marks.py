@@ -12,9 +12,10 @@ NARROWEST_GAP = 4  # pixels
 PAPER = 3  # pixels on each side of a ruling that it is compared with
 STANDS_OUT = 2.5  # a mark is so many times darker than the pattern or ruling around it,
 FAINTEST_MARK = 30  # and these grey levels more
-BESIDE = 0.9  # in heights: a 1 this near to a number would be part of it
+REACH = 0.9  # in heights: a 1 this near to a number would be part of it
 _ROWS = np.linspace(-0.8, 0.8, 49)  # of a gap, in heights below the middle of the line
 _MIDDLE, _FOOT = np.abs(_ROWS) < 0.25, np.abs(_ROWS - 0.45) < 0.2
+_ABOVE, _BELOW = _ROWS < -0.4, _ROWS > 0.4
 
 
 class _Gap:
@@ -37,10 +38,10 @@ class _Gap:
     def _holds_a_wall(self) -> bool:
         """A box's wall ends too, but on a ruling above the digits and on one below them."""
         ruled = self._rulings.max(axis=1) > RULED
-        above, below = (np.flatnonzero(ruled & (side * _ROWS > 0.4)) for side in (-1, 1))
+        above, below = np.flatnonzero(ruled & _ABOVE), np.flatnonzero(ruled & _BELOW)
         if not len(above) or not len(below):
             return False
-        ends = self._darkness[[above[-1] + 2, below[0] - 2]]
+        ends = self._darkness[[above[-1] + 2, below[0] - 2]]  # just clear of those rulings
         return bool(STANDS_OUT * ends.min() > np.median(self._darkness[_MIDDLE]))
 
 
@@ -58,13 +59,13 @@ def one_beside(group: Group, view: View) -> bool:
     if not view.has_vertical_rulings:
         return False
     first, last = group[0], group[-1]
-    sides = [(first, first.box[0] - BESIDE * first.size), (last, last.box[2])]
+    sides = [(first, first.box[0] - REACH * first.size), (last, last.box[2])]
     return any(gap.holds_a_one() for digit, x in sides for gap in _around_rulings(view, digit, x))
 
 
 def _around_rulings(view: View, digit: Character, x: float) -> Iterator[_Gap]:
-    """A gap for each vertical ruling from `x` on, as far as BESIDE reaches."""
-    box = np.array([x, digit.center[1]] * 2) + digit.size * np.array([0, -0.25, BESIDE, 0.25])
+    """A gap for each vertical ruling from `x` on, as far as REACH reaches."""
+    box = np.array([x, digit.center[1]] * 2) + digit.size * np.array([0, -0.25, REACH, 0.25])
     left, top, right, bottom = (box * view.zoom / 2).clip(0).astype(int)
     ruled = view.rulings[1, top : bottom + 1, left:right].mean(axis=0) > RULED
     edges = 2 * (left + np.flatnonzero(np.diff(ruled, prepend=False, append=False)))

@@ -19,8 +19,8 @@ from mnist_express.reading.transcribe import Opinion, Opinions, transcribe
 
 SURE = 0.95  # a row of an array whose likeliest digit is less likely than this is "unsure"
 DOUBTFUL_NOVELTY = 0.86  # from here on a mark may be no digit; from 1 on it is taken for none
-CLEAR_SIGN = 0.98  # the model is not asked about a mark that is so surely one of these signs:
-_UNLIKE_DIGITS = [CLASSES.index(sign) for sign in ".,:-"]
+CLEAR_SIGN = 0.98  # the model is not asked about a mark that is so surely a sign
+_UNLIKE_DIGITS = [CLASSES.index(sign) for sign in ".,:-"]  # a slash may be a 1
 
 
 class Reader(ABC):

@@ -16,7 +16,7 @@ CLASSES = DIGITS + SIGNS + OTHER
 
 SIZE = 27  # the height of writing, in pixels, that the network reads best
 READABLE = (15, 46)  # it marks characters of these heights; of others it gives only the size
-STRIDE = 8  # its input is padded to a multiple of this
+MULTIPLE = 8  # the sides of its input are padded to a multiple of this
 PADDING = 4  # pixels of "outside the picture" that it expects on each side
 
 WIDEST_STROKE = 13  # anything dark and wider than this is a shadow or a margin
@@ -59,7 +59,7 @@ def network_input(grey: np.ndarray) -> np.ndarray:
 def padded_input(grey: np.ndarray) -> np.ndarray:
     """A batch of one picture, whose pixel `(0, 0)` is at `(PADDING, PADDING)`."""
     height, width = grey.shape
-    padded = [-(-(side + 2 * PADDING) // STRIDE) * STRIDE for side in grey.shape]
+    padded = [-(-(side + 2 * PADDING) // MULTIPLE) * MULTIPLE for side in grey.shape]
     planes = np.zeros((1, 3, *padded), np.float32)
     planes[0, :, PADDING : PADDING + height, PADDING : PADDING + width] = network_input(grey)
     return planes

@@ -12,7 +12,7 @@ from mnist_express.reading.pictures.decode import Picture
 from mnist_express.reading.pictures.thumbnails import resized, thumbnail
 from mnist_express.reading.result import Box
 
-THUMBNAIL = 128  # the ink's colour and polarity are guessed at this size
+THUMBNAIL = 128  # the ink's colour and polarity are guessed from a picture of this size
 MIN_NOISE = 400  # pixels; in a smaller picture, writing changes as quickly as noise
 STATIC = 40  # grey levels between most neighbouring pixels: that is noise, and no paper
 
@@ -77,6 +77,6 @@ def _channel_weights(small: np.ndarray) -> np.ndarray:
 
 def _looks_light_on_dark(small: np.ndarray) -> bool:
     """Strokes are thin, so a median filter removes them. The network has the last word."""
-    small = small[::2, ::2]
+    small = small[::2, ::2]  # the filter is slow, and a sample of the pixels tells as much
     strokes = small.astype(np.float32) - cv2.medianBlur(small, max(small.shape) // 4 | 1)
     return bool((strokes * strokes * strokes).sum() > 0)

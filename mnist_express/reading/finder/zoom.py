@@ -53,7 +53,7 @@ def zoom_in(given: Page) -> tuple[Page, list[View]]:
 
 
 def is_sheet(mark: Character, view: View) -> bool:
-    """Whether a mark is only the outline of a large surface, even but for its writing."""
+    """Whether a mark is only the outline of a large surface, uniform apart from its writing."""
     left, top, right, bottom = (mark.box * view.zoom).clip(0).astype(int)
     inset = min(right - left, bottom - top) // 5
     middle = view.grey[top + inset : bottom - inset + 1, left + inset : right - inset + 1]

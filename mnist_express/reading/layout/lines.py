@@ -35,8 +35,8 @@ def find_lines(writing: Writing, boxed: Sequence[Group] = (), *, specks: bool = 
 
     Each of `boxed` is known to be one number. With `specks`, stray dots count if there is no more.
     """
-    numbers = {character: number for number, group in enumerate(boxed) for character in group}
-    lines = [_groups(line, writing, numbers) for line in _lines(writing.characters)]
+    owners = {character: place for place, group in enumerate(boxed) for character in group}
+    lines = [_groups(line, writing, owners) for line in _lines(writing.characters)]
     marks = [[group for group in line if not _is_speck(group)] for line in lines]
     return [line for line in marks if line] or lines * specks
 
@@ -102,7 +102,7 @@ def level_of(line: Line, slope: float) -> float:
     return median(own.center[1] - slope * own.center[0] for group in line for own in group)
 
 
-def _groups(line: Group, writing: Writing, boxed: dict[Character, int]) -> Line:
+def _groups(line: Group, writing: Writing, owners: dict[Character, int]) -> Line:
     """Split a line at its spaces and rulings. A comb with a character in each gap is one number."""
     if len(line) == 1:
         return [line]
@@ -112,11 +112,10 @@ def _groups(line: Group, writing: Writing, boxed: dict[Character, int]) -> Line:
     alone = parted[:-1] & parted[1:]
     pitches = np.diff([character.center[0] for character in line]) / size
     boxes = alone[:-1] & alone[1:] & (pitches < WIDEST_BOX)
-    numbers = np.array([boxed.get(character, -1) for character in line])
-    known = np.minimum(numbers[:-1], numbers[1:]) >= 0
-    return _split(
-        line, np.where(known, numbers[:-1] != numbers[1:], np.where(ruled, ~boxes, spaces))
-    )
+    places = np.array([owners.get(character, -1) for character in line])
+    before, after = places[:-1], places[1:]
+    guessed = np.where(ruled, ~boxes, spaces)
+    return _split(line, np.where(np.minimum(before, after) < 0, guessed, before != after))
 
 
 def _spaces(line: Group, narrowest: float) -> np.ndarray:

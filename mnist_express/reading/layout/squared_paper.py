@@ -9,13 +9,17 @@ from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.network import DIGITS, WIDEST_STROKE
 from mnist_express.reading.finder.view import RULED, View
 from mnist_express.reading.finder.writing import Writing
+from mnist_express.reading.finder.zoom import within
 from mnist_express.reading.layout.cells import inside
 from mnist_express.reading.layout.grids import Grid, find_grids
 
 MOST_CUT = (0.16, 0.4)  # of the digits, by a table's vertical and by its horizontal rulings
 CORE = 0.35  # of a digit's width or height, on each side of its middle
 TIGHT = 0.3  # in heights: digits this near to each other are one number, or in a comb
-OBLONG = 1.5  # cells so much wider than high are no squares, even if some lines were missed
+OBLONG = (
+    1.5  # cells with sides more unequal than this are no squares, even if some lines were missed
+)
+MANY_SQUARES = 100  # a closed grid of fewer is a table, however little is written in it
 FAINT = 0.6  # the paper's own lines have less than this share of the ink's darkness
 DARKER = 1.7  # a table that is drawn on such paper has lines so much darker than the paper's
 
@@ -47,12 +51,16 @@ def runs_off_the_page(grid: Grid, writing: Writing) -> list[bool]:
 
 
 def is_squared_paper(grid: Grid, writing: Writing) -> bool:
-    """Whether a grid has faint squares which, unlike a sudoku's, outrun the writing both ways."""
-    places = _places(grid, writing.characters)
+    """Whether faint squares fill the page, or are very many, and go on beyond the writing."""
+    places, cells = _places(grid, writing.characters), np.array([*map(len, grid.edges)]) - 1
     if not len(places) or not _has_squares(grid):
         return False
-    cells = [len(edges) - 1 for edges in grid.edges]
-    return bool((np.ptp(places, axis=0) + 1 < cells).all()) and _is_faint(grid, writing)
+    spare = cells - np.ptp(places, axis=0) - 1  # empty columns and rows around the writing
+    if all(runs_off_the_page(grid, writing)):
+        paper = spare.sum() > 1  # a closely cropped sudoku may have one
+    else:
+        paper = cells.prod() > MANY_SQUARES and spare.min() > 1
+    return bool(paper) and _is_faint(grid, writing)
 
 
 def _is_faint(grid: Grid, writing: Writing) -> bool:
@@ -85,7 +93,7 @@ def _is_ignored(grid: Grid, writing: Writing) -> bool:
 
 def _has_squares(grid: Grid) -> bool:
     width, height = (np.diff(edges).mean() for edges in grid.edges)
-    return bool(width < OBLONG * height)
+    return bool(within(width / height, OBLONG))
 
 
 def _places(grid: Grid, characters: list[Character]) -> np.ndarray:

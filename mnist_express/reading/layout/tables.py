@@ -6,7 +6,7 @@ from itertools import chain, groupby
 import numpy as np
 
 from mnist_express.reading.finder.writing import Writing
-from mnist_express.reading.layout.cells import Slot, Slots, inside, ruled_cells
+from mnist_express.reading.layout.cells import Slots, inside, ruled_cells
 from mnist_express.reading.layout.columns import blocks_of, unruled_cells
 from mnist_express.reading.layout.lines import Group, Line, find_lines, level_of, slope_of
 from mnist_express.reading.layout.squared_paper import (
@@ -26,9 +26,10 @@ def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
         slots = ruled_cells(grid, own)
         if runs_off_the_page(grid, writing)[0]:  # lined paper has no last row
             slots = _trimmed(slots)
+        cells = [[[*chain(*slot.groups)] for slot in row] for row in slots]
+        one_each = all(len(cell) < 2 for cell in chain(*cells))
         # On squared paper, people write a digit a square and leave one empty between numbers.
-        if is_squared_paper(grid, writing) or (len(slots) == 1 and _are_boxes(slots[0])):
-            cells = [[[*chain(*slot.groups)] for slot in row] for row in slots]
+        if one_each and (len(slots) == 1 or is_squared_paper(grid, writing)):
             boxed += [[*chain(*run)] for row in cells for _, run in groupby(row, bool)]
         elif sum(map(len, slots)) > 1:
             tables.append(slots)
@@ -52,15 +53,6 @@ def _trimmed(slots: Slots) -> Slots:
     if not len(rows):
         return []
     return [row[columns.min() : columns.max() + 1] for row in slots[rows.min() : rows.max() + 1]]
-
-
-def _are_boxes(row: list[Slot]) -> bool:
-    """Whether a row has a box for each character. Digits may hide a few of the walls."""
-    counts = np.array([sum(map(len, slot.groups)) for slot in row])
-    widths = np.array([slot.box[2] - slot.box[0] for slot in row])
-    if 2 * np.sum(counts > 1) > np.sum(counts == 1):
-        return False
-    return all(counts[counts > 1] <= np.round(widths[counts > 1] / np.median(widths)))
 
 
 def _is_clear_number(group: Group) -> bool:
