@@ -12,6 +12,7 @@ from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.hidden_marks import mark_between, one_beside
 from mnist_express.reading.layout.lines import Group
+from mnist_express.reading.syntax import MALFORMED, prior
 
 BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
 RIVAL = 0.25  # a peak this high in a gap could be a character
@@ -50,6 +51,18 @@ def evidence(group: Group, text: str, confidences: np.ndarray, writing: Writing)
 
 def chance_right(signs: Evidence) -> float:
     return float(expit(INTERCEPT + np.dot(WEIGHTS, signs)))
+
+
+def is_suspect(group: Group, text: str, writing: Writing) -> bool:
+    """Whether a number shows a trouble that is too rare in generated scenes to be fitted."""
+    value = value_of(text)
+    return (
+        prior(value) == MALFORMED
+        or may_lack_a_character(group, writing)
+        or may_repeat_a_character(group)
+        or may_invent_a_point(group[: len(value)])
+        or is_struck_out(group, writing)
+    )
 
 
 def may_lack_a_character(group: Group, writing: Writing) -> bool:

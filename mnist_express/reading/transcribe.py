@@ -24,7 +24,7 @@ from mnist_express.reading.result import (
     enclosing,
     most_doubtful,
 )
-from mnist_express.reading.syntax import MALFORMED, is_word, likeliest, prior
+from mnist_express.reading.syntax import is_word, likeliest
 
 COLUMN_PRIOR = 12.0  # how far a column of numbers, or of words, sways the kind of each mark in it
 LONG_COLUMN = 4  # so many entries make a column's kind known
@@ -85,17 +85,11 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
         "not_a_digit" if symbol == OTHER or text == "-" else "unsure" if unsure else "ok"
         for symbol, unsure in zip(text, (confidences < SURE_CHARACTER) | overruled, strict=True)
     ]
-    if set(statuses) == {"ok"}:
-        evidence, value = doubt.evidence(group, text, confidences, writing), doubt.value_of(text)
-        if (
-            doubt.chance_right(evidence) < doubt.SURE_NUMBER
-            or prior(value) == MALFORMED
-            or doubt.may_lack_a_character(group, writing)
-            or doubt.may_repeat_a_character(group)
-            or doubt.may_invent_a_point(group[: len(value)])
-            or doubt.is_struck_out(group, writing)
-        ):
-            statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"
+    if set(statuses) == {"ok"} and (
+        doubt.chance_right(doubt.evidence(group, text, confidences, writing)) < doubt.SURE_NUMBER
+        or doubt.is_suspect(group, text, writing)
+    ):
+        statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"
     digits = [
         Digit(
             symbol,

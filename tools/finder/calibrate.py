@@ -45,7 +45,8 @@ def judged_numbers(scene: Scene, model: Model) -> Iterator[tuple[doubt.Evidence,
     for group in groups if not writing.page.turns else []:
         text, confidences = spelled(group, opinions)
         # Any other number is unsure whatever its chance.
-        if OTHER not in text and confidences.min() >= SURE_CHARACTER:
+        sure = OTHER not in text and confidences.min() >= SURE_CHARACTER
+        if sure and not doubt.is_suspect(group, text, writing):
             right = doubt.value_of(text) == doubt.value_of(truth_at(group, groups, scene))
             yield doubt.evidence(group, text, confidences, writing), right
 
