@@ -15,7 +15,7 @@ from tools.finder.glyphs import Glyphs
 from tools.finder.scenes import random_scene
 from tools.finder.targets import Example, strips
 
-REPEATS = 16  # how often a strip is shown at most, on average; fewer needs more cores
+REPEATS = 4  # how often a strip is shown, on average; fewer needs more cores, more overfits
 POOL = 1500  # batches are drawn from the strips of so many steps
 HEAD_START = 50  # steps whose strips are made before the first
 

@@ -97,12 +97,12 @@ def sign(character: str, rng: np.random.Generator) -> Glyph:
     elif character == ":":
         paths = [dot(rng.uniform(0.2, 0.48)), dot(rng.uniform(0.72, 1)) + rng.normal(0, 0.03, 2)]
     elif character == ",":
-        top, length = rng.uniform(0.75, 1), rng.uniform(0.22, 0.5)
+        top, length = rng.uniform(0.62, 1), rng.uniform(0.22, 0.5)
         paths = [line((0, top), (-length * rng.uniform(0, 0.7), top + length))]
         paths += [dot(top)] * (rng.random() < 0.2)
     elif character in "-=":
         y, length = rng.uniform(0.35, 0.8), rng.uniform(0.22, 0.7) * rng.choice([1, 1, 1, 2.2])
-        paths = [line((0, y), (length, y + length * rng.normal(-0.04, 0.1)))]
+        paths = [line((0, y), (length, y + length * rng.normal(-0.09, 0.16)))]
         paths += [paths[0] + rng.normal([0, -0.24], 0.04, (3, 2))] * (character == "=")
     else:
         above, below = rng.uniform(-0.02, 0.28, 2)

@@ -12,7 +12,7 @@ from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, SIGNS
 from tools.finder.glyphs import SYMBOLS, Font, Glyph, Glyphs, scribble, sign, unit
 
 LETTERS = "eeeeaaaiiiooottnnnrrsslldhcum" + string.ascii_lowercase
-UNLIKE_DIGITS = "ACEFHKMNRTUVWXYaefkmnuvwx" + SYMBOLS  # these may stand alone, or in a number
+UNLIKE_DIGITS = "ABCEFHKMNRTUVWXYaefkmnuvwx" + SYMBOLS  # these may stand alone, or in a number
 SHAPE_OF_A_LETTER = "~"  # in a text, stands for a letter or shape of the styles
 SCRIBBLE = "^"
 # Within a long number, some people's digits are these letters.
