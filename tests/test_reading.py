@@ -222,6 +222,13 @@ def test_a_row_of_boxes_is_one_number_and_cells_are_apart(model):
     assert model.read(table_of([["80", "47", "23"]], cell=(80, 80))).text == "80 47 23"
 
 
+@pytest.mark.parametrize("margin", [0, 1, 3])
+@pytest.mark.parametrize("digit", "247")
+def test_a_bar_across_a_close_crop_is_read_or_doubted(model, digit, margin):
+    reading = model.read(drawn(digit, pen=2, margin=margin))
+    assert reading.text == digit or reading.status == "unsure"
+
+
 @pytest.mark.parametrize("height", [58, 66, 80])
 def test_the_walls_of_boxes_are_no_hidden_ones(model, height):
     reading = model.read(table_of([["2", "0", "4", "7"]], cell=(56, height)))

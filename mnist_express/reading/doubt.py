@@ -11,6 +11,7 @@ from mnist_express.reading.finder.network import DIGITS, SIZE
 from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.hidden_marks import mark_between, one_beside
+from mnist_express.reading.layout.grids import SHORTEST
 from mnist_express.reading.layout.lines import Group
 from mnist_express.reading.syntax import MALFORMED, prior
 
@@ -62,6 +63,7 @@ def is_suspect(group: Group, text: str, writing: Writing) -> bool:
         or may_repeat_a_character(group)
         or may_invent_a_point(group[: len(value)])
         or is_struck_out(group, writing)
+        or may_lack_a_bar(group, writing)
     )
 
 
@@ -110,6 +112,12 @@ def is_struck_out(group: Group, writing: Writing) -> bool:
     ruled = writing.main.rulings[0, high : low + 1, start : end + 1].max(axis=0, initial=0) > RULED
     through = ruled[first - start : last - start + 1]
     return bool(2 * through.sum() > len(through) and not ruled[0] and not ruled[-1])
+
+
+def may_lack_a_bar(group: Group, writing: Writing) -> bool:
+    """Whether a closely cropped picture has a ruling, which may be the bar of a 2, a 4 or a 7."""
+    narrow = writing.page.size[0] < SHORTEST * group[0].size
+    return narrow and bool(writing.main.rulings[0].max() > RULED)
 
 
 def has_stray_ink(box: np.ndarray, writing: Writing) -> bool:

@@ -138,7 +138,7 @@ def one_mark(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     text = "-" if rng.random() < 0.01 else text
     hand = replace(hand, slant=0.6 * hand.slant, zero_height=max(hand.zero_height, 0.8))
     if cropped := rng.random() < 0.3:  # to its ink, so it fills the first view of a picture
-        text = pick([text, text, text, "1", "2", "2", "7"], rng)
+        text = pick([text, text, text, "1", "2", "2", "4", "7"], rng)
         hand = replace(with_size(hand, rng.uniform(24, 53)), unsteadiness=rng.random())
     written = [c._replace(darkness=1.0) for c in write(text, hand, glyphs, rng)]
     return Layout(written, cropped=cropped)
