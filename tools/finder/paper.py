@@ -113,9 +113,25 @@ def captured(
         grey = grey + noise(grey.shape, 1, rng) * (contrast * log_uniform(0.005, 0.07, rng))
     pixels = np.clip(grey + 0.5, 0, 255).astype(np.uint8)
     if contrast > 30 and rng.random() < 0.4:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(30, 95))]
-        pixels = cv2.imdecode(cv2.imencode(".jpg", pixels, quality)[1], cv2.IMREAD_GRAYSCALE)
+        pixels = _compressed(pixels, rng)
     return cv2.resize(pixels, shape, interpolation=cv2.INTER_CUBIC)
+
+
+def enlarged_grain(shape: Shape, rng: Generator) -> np.ndarray:
+    """Bare paper or a scanner's black margin, in a close look at tiny writing elsewhere."""
+    zoom = rng.uniform(1.5, 4.2)
+    grain = noise((int(shape[0] / zoom), int(shape[1] / zoom)), pick([1, 1.5], rng), rng)
+    if rng.random() < 0.3:  # fibres
+        grain = 2 * cv2.blur(grain, pick([(1, 5), (5, 1)], rng))
+    level = pick([rng.uniform(0, 20), rng.uniform(0, 60), rng.uniform(150, 260)], rng)
+    grey = level + grain * log_uniform(1, 3, rng) * (1 + level / 120)
+    pixels = _compressed(np.clip(grey + 0.5, 0, 255).astype(np.uint8), rng)
+    return cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def _compressed(pixels: np.ndarray, rng: Generator) -> np.ndarray:
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(30, 95))]
+    return cv2.imdecode(cv2.imencode(".jpg", pixels, quality)[1], cv2.IMREAD_GRAYSCALE)
 
 
 def _guilloche(shape: Shape, rng: Generator) -> np.ndarray:

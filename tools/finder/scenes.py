@@ -17,6 +17,7 @@ LARGEST = (248, 120)  # width and height
 SUPERSAMPLING = 3
 TURNED = 0.09  # the share of scenes that are sideways or upside down
 FAINTEST_INK = 0.08  # of the paper's light; to mark fainter ink would teach guessing
+BARE = 0.025  # the share that show nothing but grain
 LIGHT = 0.04  # the share that are light on dark
 
 
@@ -31,6 +32,10 @@ class Scene(NamedTuple):
 
 
 def random_scene(glyphs: Glyphs, rng: Generator) -> Scene:
+    if rng.random() < BARE:
+        grey = paper.enlarged_grain((rng.integers(40, 100), rng.integers(50, 140)), rng)
+        nothing = np.zeros((3, *grey.shape), np.float32)
+        return Scene(grey, [], nothing[0], np.zeros_like(grey), nothing[1:], 0, light=False)
     size = _random_size(rng)
     turns = int(rng.integers(1, 4)) if rng.random() < TURNED else 0
     layout, shape = _framed(random_layout(glyphs, size, rng), size, turns, rng)
