@@ -29,8 +29,8 @@ class Evidence(NamedTuple):
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.54, 2.33, -5.5, -5.02)
-INTERCEPT = 0.80
+WEIGHTS = Evidence(-0.61, 1.82, -4.57, -5.88)
+INTERCEPT = 0.45
 SURE_NUMBER = 0.65  # one that is less likely right is unsure; higher makes `ok` righter and rarer
 
 
