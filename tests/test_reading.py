@@ -1,6 +1,7 @@
 import struct
 import tempfile
 import zlib
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -12,6 +13,9 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from mnist_express import InputError
 from mnist_express.data.synthesis.examples import example_pictures, photographed
+from mnist_express.reading.finder.search import find_writing
+from mnist_express.reading.hidden_marks import mark_between, one_beside
+from mnist_express.reading.pictures.decode import decode
 from tests.drawings import drawn, ink_of, saved, table_of
 
 any_digit = st.sampled_from("0123456789")
@@ -231,8 +235,12 @@ def test_a_bar_across_a_close_crop_is_read_or_doubted(model, digit, margin):
 
 @pytest.mark.parametrize("height", [58, 66, 80])
 def test_the_walls_of_boxes_are_no_hidden_ones(model, height):
-    reading = model.read(table_of([["2", "0", "4", "7"]], cell=(56, height)))
-    assert (reading.text, reading.status) == ("2047", "ok")
+    boxes = table_of([["2", "0", "4", "7"]], cell=(56, height))
+    assert model.read(boxes).text == "2047"
+    writing = find_writing(decode(boxes))
+    digits = sorted(writing.characters, key=lambda digit: digit.center[0])
+    assert not any(mark_between(*pair, writing.main) for pair in pairwise(digits))
+    assert not one_beside(digits, writing.main)
 
 
 def test_a_row_of_marks_with_a_wider_total_is_no_number(model):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from mnist_express.reading.finder.characters import Character, no_digit
-from mnist_express.reading.finder.network import CLASSES, DIGITS, SIZE
+from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, SIZE
 from mnist_express.reading.finder.page import Page
 from mnist_express.reading.finder.view import View, view_page
 
@@ -22,6 +22,7 @@ SPANNING = 0.8  # of that picture's height
 STROKE_CONTRAST = 60  # grey levels
 BLACK = 240  # of 255: drawn ink. A shadow is never so dark, nor a photographed sheet so bright
 LEAST_BLOT = 7  # pixels of the first view; a smaller patch is a speck
+PLAIN = 1 / 3  # of a view's range of greys; within it, two count as one
 SHEET = 0.45  # a solid mark that covers so much of the picture is a sheet on a table, or a board
 
 
@@ -40,7 +41,7 @@ def zoom_in(given: Page) -> tuple[Page, list[View]]:
             zoom = wanted
             continue
         found = [own for own in view.characters if own.is_clear and not is_sheet(own, view)]
-        if not all(own.is_blot for own in found):
+        if not all(_is_solid(own, view) for own in found):
             return page, views
         # Blots and faint digits are the answer only if no writing is found closer up.
         if found or any(own.guess in DIGITS for own in view.characters):
@@ -54,11 +55,24 @@ def zoom_in(given: Page) -> tuple[Page, list[View]]:
 
 def is_sheet(mark: Character, view: View) -> bool:
     """Whether a mark is only the outline of a large surface, uniform apart from its writing."""
+    large = np.prod((mark.box[2:] - mark.box[:2]) * view.zoom) > SHEET * view.grey.size
+    return bool(large) and _fill(mark, view) is not None
+
+
+def _is_solid(mark: Character, view: View) -> bool:
+    """Whether a mark is a filled shape. A smaller sheet on a desk looks like one from afar."""
+    if mark.guess != OTHER or (fill := _fill(mark, view)) is None:
+        return mark.is_blot
+    return mark.is_blot or abs(fill - np.median(view.grey[[0, -1]])) > PLAIN * np.ptp(view.grey)
+
+
+def _fill(mark: Character, view: View) -> float | None:
+    """The grey in the middle of a mark, if most of that is of one grey."""
     left, top, right, bottom = (mark.box * view.zoom).clip(0).astype(int)
     inset = min(right - left, bottom - top) // 5
     middle = view.grey[top + inset : bottom - inset + 1, left + inset : right - inset + 1]
-    large = (right - left) * (bottom - top) > SHEET * view.grey.size
-    return bool(large and 3 * np.ptp(np.percentile(middle, [5, 95])) < np.ptp(view.grey))
+    dark, usual, bright = np.percentile(middle, [5, 50, 95])
+    return usual if bright - dark < PLAIN * np.ptp(view.grey) else None
 
 
 def largest_zoom(page: Page) -> float:
