@@ -61,9 +61,12 @@ def is_sheet(mark: Character, view: View) -> bool:
 
 def _is_solid(mark: Character, view: View) -> bool:
     """Whether a mark is a filled shape. A smaller sheet on a desk looks like one from afar."""
+    if mark.is_blot:
+        return True
     if mark.guess != OTHER or (fill := _fill(mark, view)) is None:
-        return mark.is_blot
-    return mark.is_blot or abs(fill - np.median(view.grey[[0, -1]])) > PLAIN * np.ptp(view.grey)
+        return False
+    surroundings = np.median(view.grey[[0, -1]])
+    return abs(fill - surroundings) > PLAIN * np.ptp(view.grey)
 
 
 def _fill(mark: Character, view: View) -> float | None:
