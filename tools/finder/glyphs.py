@@ -28,7 +28,8 @@ BESIDE_NUMBERS = "()[]°"  # alone, these are too like a 1 or a 0
 FONT_SIZE = 96
 STYLED_DIGITS = 30_000  # of each digit
 STYLED_OTHERS = 150  # of each letter and shape
-DRIFT = 0.2, 0.15  # the spread of the log of the pen's speed, and of its heading in radians
+DRIFT = 0.22, 0.24  # the spread of the log of the pen's speed, and of its heading in radians
+SPECK = 0.05  # of a digit's ink; a smaller loose piece would pass for a point
 THICKEST_CENTERLINE = 0.14  # half a stroke over the height; thicker ink hides its loops
 
 
@@ -170,7 +171,9 @@ def _drifted(stroke: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _traced_digit(picture: np.ndarray, rng: np.random.Generator) -> Glyph:
     """Most digits become centre lines, which any pen can write. Their own slant is lessened."""
     large = cv2.resize(np.pad(picture, 2), None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
-    mask = (large > 0.55 * large.max()).astype(np.uint8)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(np.uint8(large > 0.55 * large.max()))
+    areas = np.r_[0, stats[1:, cv2.CC_STAT_AREA]]
+    mask = np.uint8(areas > SPECK * areas.sum())[pieces]
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3).max()
     filled = depth > THICKEST_CENTERLINE * 60 or rng.random() < 0.12
     paths = _outlines(mask) if filled else _centerlines(mask)

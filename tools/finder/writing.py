@@ -77,7 +77,7 @@ def random_hand(glyphs: Glyphs, size: float, rng: Generator) -> Hand:
         size,
         pen * min(width, 1),
         pick(glyphs.hand_fonts, rng),
-        styled=pick([0.15, 0.5, 0.85], rng),
+        styled=pick([0.25, 0.6, 0.85], rng),
         width=width,
         slant=np.clip(rng.normal(0.17, 0.22), -0.3, 0.75),
         gap=rng.uniform(-0.07, 0.14) if crowded else log_uniform(0.1, 0.75, rng),
