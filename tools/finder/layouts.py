@@ -123,10 +123,8 @@ def on_squared_paper(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     written = write(text, hand, glyphs, rng)
     step, x = hand.size * rng.uniform(0.55, 1.8), hand.size * rng.uniform(0, 2)
     if with_one:
-        left, top, right, bottom = written[place].box
-        x = (left + right) / 2
-        stroke = np.c_[x + rng.normal(0, 0.02 * hand.size, 2), [top, bottom]]
-        written[place] = written[place]._replace(paths=[stroke], filled=False)
+        written[place] = _plain_one(written[place], rng)
+        x = written[place].box[::2].mean()
     layout, steps = Layout(written, faint=True), step * np.arange(-12, 13)
     layout.rule(x + steps, rng.uniform(0, step) + steps)
     layout.window = bounds(written) + hand.size * rng.uniform(0.2, 1, 4) * [-1, -1, 1, 1]
@@ -230,6 +228,8 @@ def table(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
         if rng.random() >= empty:
             text = number(rng, longest) if rng.random() < 0.88 else word(rng)[:longest]
             text = no_digit(rng) if len(text) < 3 and text.isalpha() else text
+            if text.isdigit() and rng.random() < flush / 3:
+                text = pick(["1" + text[1:], text[:-1] + "1"], rng)
             own = press if rng.random() < printed else replace(hand, gap=min(hand.gap, 0.2))
             written = write(text, own, glyphs, rng)
             if rng.random() < 0.04 and not own.printed:
@@ -263,16 +263,25 @@ def _phrase(hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Character]:
     return write(text, hand, glyphs, rng)
 
 
+def _plain_one(one: Character, rng: Generator) -> Character:
+    """A 1 as one upright stroke, which is the most like a ruling."""
+    left, top, right, bottom = one.box
+    xs = (left + right) / 2 + rng.normal(0, 0.02 * one.size, 2)
+    return one._replace(paths=[np.c_[xs, [top, bottom]]], filled=False)
+
+
 def _in_cell(
     written: list[Character], cell: np.ndarray, flush: float, rng: Generator
 ) -> list[Character]:
     """Put writing somewhere in a cell; with the chance `flush`, right against a side."""
+    if rng.random() < flush:
+        written = [_plain_one(c, rng) if c.text == "1" and c.pen else c for c in written]
     box, size = bounds(written), written[0].size
     squeeze = min(1.05 * (cell[2] - cell[0]) / max(box[2] - box[0], 1), 1)
     box[::2] *= squeeze
     room = (cell[2:] - cell[:2]) - (box[2:] - box[:2])
     shift = cell[:2] - box[:2] + room * rng.uniform(0.1, 0.9, 2) + rng.normal(0, 0.07 * size, 2)
     if rng.random() < flush:
-        gap = written[0].pen / 2 + size * rng.uniform(0.02, 0.16)
+        gap = written[0].pen / 2 + size * log_uniform(0.025, 0.2, rng)
         shift[0] = pick([cell[0] - box[0] + gap, cell[2] - box[2] - gap], rng)
     return [character.moved(shift, np.diag([squeeze, 1])) for character in written]
