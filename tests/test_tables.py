@@ -18,7 +18,7 @@ from mnist_express.data.table_labels import read_cells
 from mnist_express.export.tables import Sheet, as_csv, as_workbook, cell_value
 from mnist_express.reading.layout.straighten import Straightening
 from mnist_express.reading.result import Cell
-from tests.drawings import drawn, saved, table_of
+from tests.drawings import drawn, ink_of, saved, table_of
 
 ROWS = [
     ["Name", "Test", "Exam"],
@@ -141,6 +141,18 @@ def test_pounds_and_pence_close_to_their_line_stay_apart(model):
         ledger.paste(pounds, (227 - pounds.width, 76 + 80 * row))
         ledger.paste(pence, (233, 76 + 80 * row))
     assert texts(model.read(ledger)) == [rows]
+
+
+@pytest.mark.parametrize(("pounds", "pence"), [("31", "74"), ("51", "73"), ("71", "50")])
+def test_a_one_that_leans_on_a_ruling_is_read_or_doubted(model, pounds, pence):
+    ledger = table_of([["92", "36"], ["", ""]], cell=(130, 70))
+    left, right = (
+        Image.fromarray(ink_of(text, size=0.25, pen=3, margin=2)) for text in (pounds, pence)
+    )
+    ledger.paste(30, (189 - left.width, 140), left)
+    ledger.paste(30, (191, 140), right)
+    cell = model.read(ledger).tables[0].rows[1][0]
+    assert cell.text == pounds or cell.status == "unsure"
 
 
 SPARSE = {

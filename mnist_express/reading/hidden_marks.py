@@ -12,10 +12,11 @@ NARROWEST_GAP = 4  # pixels
 PAPER = 3  # pixels on each side of a ruling that it is compared with
 STANDS_OUT = 2.5  # a mark is so many times darker than the pattern or ruling around it,
 FAINTEST_MARK = 30  # and these grey levels more
+BULGE = 1.6  # a ruling with so many times more ink beside a digit than beyond has a stroke on it
 REACH = 0.9  # in heights: a 1 this near to a number would be part of it
 _ROWS = np.linspace(-0.8, 0.8, 49)  # of a gap, in heights below the middle of the line
 _MIDDLE, _FOOT = np.abs(_ROWS) < 0.25, np.abs(_ROWS - 0.45) < 0.2
-_ABOVE, _BELOW = _ROWS < -0.4, _ROWS > 0.4
+_ABOVE, _BELOW, _BEYOND = _ROWS < -0.4, _ROWS > 0.4, np.abs(_ROWS) > 0.55
 
 
 class _Gap:
@@ -26,6 +27,7 @@ class _Gap:
         rows = rows.clip(0, len(view.grey) - 1).astype(int)
         grey = view.grey[rows, left:right]
         self._darkness = np.minimum(grey[:, 0], grey[:, -1]).astype(int) - grey.min(axis=1)
+        self._ink = (grey.max(axis=1, keepdims=True) - grey).sum(axis=1)
         self._rulings = view.rulings[0, rows // 2, left // 2 : right // 2]
 
     def holds_a_point(self) -> bool:
@@ -34,6 +36,11 @@ class _Gap:
     def holds_a_one(self) -> bool:
         stroke, beyond = self._darkness[_MIDDLE].min(), self._darkness[[0, -1]].max()
         return _stands_out(stroke, beyond) and not self._holds_a_wall()
+
+    def bulges(self) -> bool:
+        """Whether a ruling is thicker all along the digit's middle, as when a 1 leans on it."""
+        beyond = np.percentile(self._ink[_BEYOND], 85)
+        return bool(self._ink[_MIDDLE].min() > BULGE * beyond + FAINTEST_MARK)
 
     def _holds_a_wall(self) -> bool:
         """A box's wall ends too, but on a ruling above the digits and on one below them."""
@@ -60,7 +67,8 @@ def one_beside(group: Group, view: View) -> bool:
         return False
     first, last = group[0], group[-1]
     sides = [(first, first.box[0] - REACH * first.size), (last, last.box[2])]
-    return any(gap.holds_a_one() for digit, x in sides for gap in _around_rulings(view, digit, x))
+    gaps = (gap for digit, x in sides for gap in _around_rulings(view, digit, x))
+    return any(gap.holds_a_one() or gap.bulges() for gap in gaps)
 
 
 def _around_rulings(view: View, digit: Character, x: float) -> Iterator[_Gap]:
