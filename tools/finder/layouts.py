@@ -37,6 +37,7 @@ class Layout:
     cropped: bool = False  # whether the picture ends where the ink does
     plain: bool = False  # in dark ink on printed paper, and well scanned
     faint: bool = False  # whether the rulings are the paper's own, and fainter than the ink
+    dotted: bool = False  # whether they are printed as dots or dashes
 
     def rule(self, xs: list[float] | np.ndarray, ys: list[float] | np.ndarray) -> None:
         """Add the lines of a grid."""
@@ -56,14 +57,14 @@ def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
     """Writing of this height, in one of the layouts."""
     hand = printer(glyphs, size, rng) if rng.random() < 0.09 else random_hand(glyphs, size, rng)
     shares = {
-        one_field: 0.245,
+        one_field: 0.235,
         on_a_form: 0.24,
         on_squared_paper: 0.04,
         one_mark: 0.17,
         one_cell: 0.09,
         in_a_margin: 0.045,
         lines: 0.045,
-        boxes: 0.05,
+        boxes: 0.06,
         table: 0.075,
     }
     if size < 12:
@@ -80,6 +81,7 @@ def one_field(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
         y = size * rng.uniform(0.75, 1.3)
         heights = [y, y - size * rng.uniform(1, 1.6)][: pick([1, 1, 2], rng)]
         layout.rulings += [np.array([[-FAR, y], [FAR, y]]) for y in heights]
+        layout.dotted = rng.random() < 0.4
     elif luck < 0.24:
         layout.underline(hand.size, rng)
     elif luck < 0.26:
@@ -191,25 +193,33 @@ def lines(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
 
 
 def boxes(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
-    """A row of boxes, or a comb, with a character each."""
+    """A row of boxes, or a comb, with a character each. A sign may stand between two of them."""
     count, height = rng.integers(2, 7), hand.size * rng.uniform(1.1, 2)
-    xs = np.arange(count + 1) * hand.size * rng.uniform(0.95, 2.1)
-    layout, kind = Layout(), rng.random()
-    if kind < 0.7:
-        layout.rule(xs, [0, height])
-    elif kind < 0.85:
-        layout.rulings += [np.array([[x, height * 0.6], [x, height]]) for x in xs]
-        layout.rulings.append(np.array([[0, height], [xs[-1], height]]))
-    else:
-        for x in xs[:-1]:
-            layout.rule([x, x + 0.85 * xs[1]], [0, height])
+    pitch, kind = hand.size * rng.uniform(0.95, 2.1), rng.random()
+    width = pitch * (1 if kind < 0.85 else rng.uniform(0.7, 0.9))
+    split, room = rng.integers(1, count), hand.size * rng.uniform(0.5, 1.1) * (rng.random() < 0.3)
+    lefts = pitch * np.arange(count) + room * (np.arange(count) >= split)
+    layout, ticks = Layout(), height * rng.uniform(0.5, 0.85)
+    for run in np.split(lefts, count if width < pitch else [split] if room else 1):
+        xs = np.r_[run, run[-1] + width]
+        if kind < 0.22:
+            layout.rulings += [np.array([[x, ticks], [x, height]]) for x in xs]
+            layout.rulings.append(np.array([[xs[0], height], [xs[-1], height]]))
+        else:
+            layout.rule(xs, [0, height])
     flush = pick([0, 0, 0.5], rng)
-    for x in xs[: rng.integers(1, count) if rng.random() < 0.3 else count]:
-        cell = np.array([x, 0, x + xs[1] * (1 if kind < 0.85 else 0.85), height])
+    for x in lefts[: rng.integers(1, count) if rng.random() < 0.3 else count]:
         text = "1" if rng.random() < flush / 2 else digits(1, 1, rng)
-        layout.characters += _in_cell(write(text, hand, glyphs, rng), cell, flush, rng)
-    room = hand.size * rng.uniform(-0.05, 0.5, 4) * [-1, -1, 1, 1]
-    layout.window = np.array([0, 0, xs[-1], height]) + room
+        written = write(text, hand, glyphs, rng)
+        layout.characters += _in_cell(written, np.array([x, 0, x + width, height]), flush, rng)
+    if room or (kind > 0.22 and rng.random() < 0.15):
+        own = printer(glyphs, hand.size * rng.uniform(0.8, 1.3), rng) if room else hand
+        (sign,) = write(pick("///.,-:" if room else ",", rng), own, glyphs, rng)
+        x = (lefts[split - 1] + width + lefts[split]) / 2 - 0.2 * hand.size * (not room)
+        shift = np.array([x - sign.box[::2].mean(), (height - own.size) / 2])
+        layout.characters.insert(split, sign.moved(shift))
+    margin = hand.size * rng.uniform(-0.05, 0.5, 4) * [-1, -1, 1, 1]
+    layout.window = np.array([0, 0, lefts[-1] + width, height]) + margin
     return layout
 
 

@@ -186,7 +186,11 @@ def _ruled(
     darkness = np.maximum(truth[0], truth[1] * rng.uniform(0.6, 1.2)) * level
     if rng.random() < 0.3:  # some lines are heavier than others
         darkness *= np.exp(0.35 * paper.noise(shape, 60, rng))
-    if rng.random() < 0.25:  # broken or dotted
+    if layout.dotted:
+        along = paper.ramp(shape, np.angle(np.diff(lines[0], axis=0) @ [1, 1j]).item())
+        period = max(pen, 1.5) * rng.uniform(2, 4)
+        darkness *= np.clip(2 * np.cos(along * (2 * np.pi / period)) + rng.uniform(0, 1), 0, 2)
+    elif rng.random() < 0.25:  # broken
         darkness *= np.clip(paper.noise(shape, log_uniform(1.5, 14, rng), rng) * 0.6 + 0.7, 0, 1)
     return darkness, truth
 
