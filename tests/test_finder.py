@@ -1,5 +1,6 @@
 """The stages between a picture and a reading, each on inputs made by hand."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,18 @@ def read(writing):
         c: Opinion(c.classes[:10] / c.classes[:10].sum(), c.classes) for c in writing.characters
     }
     return transcribe(writing, opinions)
+
+
+@pytest.mark.parametrize(("evidence", "status"), [(-3, "ok"), (0, "ok"), (4, "unsure")])
+def test_a_number_that_may_be_upside_down_is_unsure(evidence, status):
+    marks = [character("8", 100, 100), character("5", 118, 100)]
+    marks = [replace(mark, turns=np.array([0, 0, evidence, 0])) for mark in marks]
+    assert read(writing_of(marks)).status == status
+
+
+def test_a_slash_is_not_made_a_one_for_looking_like_one(model):
+    slash = replace(character("/", 100, 100), ink=ink_of("/"), classes=chances({"/": 3, "1": 1})[0])
+    assert CLASSES[model.opinions([slash])[slash].classes.argmax()] == "/"
 
 
 def test_the_weights_are_small():

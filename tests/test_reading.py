@@ -243,6 +243,60 @@ def test_the_walls_of_boxes_are_no_hidden_ones(model, height):
     assert not one_beside(digits, writing.main)
 
 
+def in_boxes(digits, lefts, *, size=0.22):
+    """A digit in each of some boxes, which are 60 wide and reach from 60 down to 130."""
+    sheet = Image.new("L", (lefts[-1] + 120, 190), 255)
+    for digit, left in zip(digits, lefts, strict=True):
+        ImageDraw.Draw(sheet).rectangle((left, 60, left + 60, 130), None, 0, 2)
+        ink = Image.fromarray(ink_of(digit, size=size, pen=3, margin=3))
+        sheet.paste(0, (left + 30 - ink.width // 2, 95 - ink.height // 2), ink)
+    return sheet
+
+
+@pytest.mark.parametrize("gap", [14, 20, 26])
+def test_boxes_that_stand_apart_hold_one_number(model, gap):
+    assert (
+        model.read(in_boxes("479085", 60 + (60 + gap) * np.arange(6), size=0.16)).text == "479085"
+    )
+
+
+def test_a_point_between_boxes_belongs_to_their_number(model):
+    sheet = in_boxes("43729", [60, 120, 180, 262, 322])
+    ImageDraw.Draw(sheet).circle((251, 118), 4, 0)
+    assert model.read(sheet).text == "437.29"
+
+
+def test_a_comma_may_share_a_box_with_a_digit(model):
+    sheet = in_boxes("43729", range(60, 360, 60))
+    ImageDraw.Draw(sheet).line((232, 108, 230, 116, 225, 124), 0, 3)
+    assert model.read(sheet).text == "437,29"
+
+
+def test_a_row_of_wide_cells_holds_a_number_each(model):
+    assert model.read(table_of([["5", "3", "8", "7"]], cell=(260, 70))).text == "5 3 8 7"
+
+
+@pytest.mark.parametrize(("first", "second"), [("2.", "574"), ("69,", "88"), ("574", "-88")])
+def test_two_numbers_with_a_sign_between_are_never_surely_one(model, first, second):
+    before, after = (ink_of(text, size=0.3, pen=4, gap=30, margin=2) for text in (first, second))
+    places = (100, 200), (140 + before.shape[1], 200)
+    reading = model.read(on_a_sheet((before, places[0], 0), (after, places[1], 0)))
+    assert reading.text == f"{first} {second}" or reading.status == "unsure"
+
+
+def test_raised_cents_are_not_surely_more_digits(model):
+    whole, cents = ink_of("39", size=0.3, pen=4, margin=2), ink_of("57", size=0.17, pen=3, margin=2)
+    reading = model.read(on_a_sheet((whole, (100, 200), 0), (cents, (182, 198), 0)))
+    assert (reading.text, reading.status) == ("3957", "unsure")
+
+
+@pytest.mark.parametrize("text", ["8", "59", "27"])
+def test_a_circled_number_is_read(model, text):
+    sheet = drawn(text, size=0.2, pen=3, margin=110)
+    ImageDraw.Draw(sheet).circle((sheet.width / 2, sheet.height / 2), 52, None, 0, 3)
+    assert model.read(sheet).text == text
+
+
 def test_a_row_of_marks_with_a_wider_total_is_no_number(model):
     row = table_of([["5", "3", "4", "", ""]], cell=(70, 70))
     ImageDraw.Draw(row).rectangle((336, 61, 344, 128), 255)

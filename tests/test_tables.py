@@ -111,6 +111,13 @@ def test_an_empty_square_parts_numbers_that_have_a_digit_a_square(model, step):
     assert model.read(on_squared_paper(page, step)).text == "\n".join(lines)
 
 
+def test_a_comma_may_share_a_square_with_a_digit(model):
+    squares = [[*"6935"], [""] * 4, [*"2784"]]
+    page = ImageOps.expand(table_of(squares, cell=(60, 60), grey=255), 67, 255)
+    ImageDraw.Draw(page).line((242, 174, 240, 182, 235, 190), 0, 3)
+    assert model.read(on_squared_paper(page, 60)).text == "69,35\n2784"
+
+
 @pytest.mark.parametrize(("size", "step"), [(0.15, 44), (0.18, 44), (0.18, 60), (0.2, 60)])
 def test_a_whole_squared_sheet_on_a_desk_is_read_and_splits_no_number(model, size, step):
     sheet, text = Image.new("L", (14 * step, 12 * step), 255), "98\n7062\n84\n96"
@@ -153,6 +160,14 @@ def test_a_one_that_leans_on_a_ruling_is_read_or_doubted(model, pounds, pence):
     ledger.paste(30, (191, 140), right)
     cell = model.read(ledger).tables[0].rows[1][0]
     assert cell.text == pounds or cell.status == "unsure"
+
+
+def test_a_number_that_runs_over_a_ruling_is_doubted_on_both_sides(model):
+    table = table_of([["59", "", ""], ["63", "", ""], ["47", "", ""]], cell=(130, 80))
+    ink = Image.fromarray(ink_of("687452", size=0.24, pen=3, gap=30, margin=2))
+    table.paste(0, (320 - 2 * ink.width // 3, 156), ink)
+    row = model.read(table).tables[0].rows[1]
+    assert [cell.status for cell in row] == ["ok", "unsure", "unsure"]
 
 
 SPARSE = {

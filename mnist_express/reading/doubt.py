@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from mnist_express.reading.boundaries import may_be_two_numbers
 from mnist_express.reading.finder.characters import TWICE, Character, apart_from, bounds, painted
 from mnist_express.reading.finder.network import DIGITS, SIZE
 from mnist_express.reading.finder.view import RULED
@@ -61,6 +62,8 @@ def is_suspect(group: Group, text: str, writing: Writing) -> bool:
         prior(value) == MALFORMED
         or may_lack_a_character(group, writing)
         or may_repeat_a_character(group)
+        or may_be_two_numbers(group[: len(value)])
+        or not writing.is_upright
         or may_invent_a_point(group[: len(value)])
         or is_struck_out(group, writing)
         or may_lack_a_bar(group, writing)

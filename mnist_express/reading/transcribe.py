@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mnist_express.reading import doubt
+from mnist_express.reading.boundaries import cut_apart
 from mnist_express.reading.finder.characters import Character, bounds
 from mnist_express.reading.finder.network import DIGITS, OTHER
 from mnist_express.reading.finder.writing import Writing
@@ -50,7 +51,11 @@ def transcribe(writing: Writing, opinions: Opinions) -> Reading:
         return BLANK
     groups, slots = find_layout(writing)
     opinions = opinions | _by_column(slots, opinions)
-    read = {group[0]: number_of(group, writing, opinions) for line in groups for group in line}
+    cut = set().union(*map(cut_apart, groups))
+    read = {
+        group[0]: number_of(group, writing, opinions, cut=group[0] in cut)
+        for group in chain(*groups)
+    }
     tables = [_table(own, read, writing) for own in slots]
     lines = [[read[group[0]] for group in line] for line in groups]
     statuses: list[Status] = [number.status for number in read.values()]
@@ -75,7 +80,7 @@ def spelled(group: Group, opinions: Opinions) -> tuple[str, np.ndarray]:
     return text, of_kind * np.where([symbol in DIGITS for symbol in text], of_digit, 1)
 
 
-def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
+def number_of(group: Group, writing: Writing, opinions: Opinions, *, cut: bool) -> Number:
     text, confidences = spelled(group, opinions)
     overruled = [
         symbol in DIGITS and _is_unlike_a_digit(mark) and not opinions[mark].taught
@@ -86,7 +91,8 @@ def number_of(group: Group, writing: Writing, opinions: Opinions) -> Number:
         for symbol, unsure in zip(text, (confidences < SURE_CHARACTER) | overruled, strict=True)
     ]
     if set(statuses) == {"ok"} and (
-        doubt.chance_right(doubt.evidence(group, text, confidences, writing)) < doubt.SURE_NUMBER
+        cut
+        or doubt.chance_right(doubt.evidence(group, text, confidences, writing)) < doubt.SURE_NUMBER
         or doubt.is_suspect(group, text, writing)
     ):
         statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"

@@ -1,5 +1,6 @@
 """A character that the finder found: its box, its ink and what it may be."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -23,7 +24,7 @@ class Character:
     size: float  # the height of the digits in its line
     peak: float  # from 0 to 1: how sure the finder is that it is one whole character
     classes: np.ndarray = field(repr=False)  # the probability of each of CLASSES
-    turns: np.ndarray = field(repr=False)  # log odds of 0 to 3 quarter turns clockwise, against 0
+    turns: np.ndarray = field(repr=False)  # log likelihood ratios of 0 to 3 turns clockwise
     ink: np.ndarray = field(repr=False)  # fills the box; 8-bit, and a stroke from 128 up
 
     @cached_property
@@ -75,6 +76,10 @@ def bounds(characters: list[Character]) -> np.ndarray:
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
+def without_signs(characters: list[Character]) -> list[Character]:
+    return [character for character in characters if character.guess not in SIGNS]
+
+
 def apart_from(new: list[Character], known: list[Character], share: float) -> list[Character]:
     """The new characters whose box has at most this `share` in common with any known one."""
     if not new or not known:
@@ -97,3 +102,9 @@ def painted(characters: list[Character], box: np.ndarray, zoom: float) -> np.nda
         own = cv2.resize(character.ink, place.shape[::-1], interpolation=cv2.INTER_AREA)
         np.maximum(place, own, out=place)
     return ink
+
+
+def turn_odds(characters: list[Character]) -> np.ndarray:
+    """How much likelier the characters are after 0 to 3 quarter turns than upright, as logs."""
+    votes = sum((character.turns for character in characters), np.zeros(4))
+    return votes / math.sqrt(len(characters) or 1)  # neighbours do not vote independently

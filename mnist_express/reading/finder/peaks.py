@@ -28,6 +28,7 @@ SHARED = 3.0  # ink that points about as near to two centres, within these pixel
 INK = 0.4  # the probability from which a pixel is ink
 TALL = 0.7  # of a character's height
 SURE_INK = 0.85
+UPRIGHT_PRIOR = np.array([0, 3.4, 3.4, 3.4])  # log odds against each turn, in the training scenes
 LEAST_INK = 35  # so many pixels of sure ink, pointing to a weak peak alone, make it a character
 
 
@@ -135,4 +136,4 @@ def _sampled(maps: Maps, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
         for planes in (maps.sizes, maps.classes, maps.turns)
     )
     odds = np.exp(classes - classes.max(axis=1, keepdims=True))
-    return sizes, odds / odds.sum(axis=1, keepdims=True), turns - turns[:, :1]
+    return sizes, odds / odds.sum(axis=1, keepdims=True), turns - turns[:, :1] + UPRIGHT_PRIOR

@@ -1,6 +1,5 @@
 """Finds the characters of a picture, whatever their size, polarity and orientation."""
 
-import math
 from itertools import compress
 
 import numpy as np
@@ -9,10 +8,10 @@ from mnist_express.errors import InputError
 from mnist_express.preprocessing import PIXELS, normalize_digit
 from mnist_express.reading.finder.characters import (
     INK_ZOOM,
-    Character,
     bounds,
     no_digit,
     painted,
+    turn_odds,
 )
 from mnist_express.reading.finder.network import SIZE
 from mnist_express.reading.finder.page import Page
@@ -23,7 +22,6 @@ from mnist_express.reading.pictures.decode import Picture, Source, decode
 from mnist_express.reading.pictures.thumbnails import thumbnail
 
 PART_GAP = 0.1  # in heights: marks this near to a lone digit are parts of it
-UPRIGHT_PRIOR = 3.4  # the log odds of upright against any one turn, in the network's training
 # The log likelihood ratio from which a page is turned. Upside down, 6986 looks like a number too.
 TURN_EVIDENCE = np.array([0, 6, 8.5, 6])
 
@@ -34,11 +32,11 @@ def find_writing(picture: Picture) -> Writing:
         noise = no_digit(np.r_[0, 0, page.size], thumbnail(page.preview, INK_ZOOM * SIZE))
         return Writing(page, [noise], nothing.leftovers, nothing, complete=True)
     page, views = zoom_in(page)
-    if turns := int((_turn_odds(views[-1].characters) - TURN_EVIDENCE).argmax()):
+    if turns := int((turn_odds(views[-1].characters) - TURN_EVIDENCE).argmax()):
         # Which end is up shows far better once the lines lie level.
         tried = [zoom_in(page.turned(turn)) for turn in (turns, (turns + 2) % 4) if turn]
         tried += [(page, views)] * (turns == 2)
-        page, views = min(tried, key=lambda own: _turn_odds(own[1][-1].characters)[1:].max())
+        page, views = min(tried, key=lambda own: turn_odds(own[1][-1].characters)[1:].max())
     return with_other_sizes(page, views)
 
 
@@ -63,10 +61,3 @@ def single_digit_or_blank(source: Source) -> np.ndarray:
         return view.characters[main].canonical
     parts = list(compress(view.characters, near))
     return normalize_digit(painted(parts, bounds(parts), INK_ZOOM * view.zoom))
-
-
-def _turn_odds(characters: list[Character]) -> np.ndarray:
-    """How much likelier the characters are after 0 to 3 quarter turns than upright, as logs."""
-    votes = sum((character.turns + UPRIGHT_PRIOR for character in characters), np.zeros(4))
-    votes[0] = 0
-    return votes / math.sqrt(len(characters) or 1)  # neighbours do not vote independently

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from mnist_express.reading.finder.characters import (
     Character,
     Leftovers,
     apart_from,
+    turn_odds,
 )
 from mnist_express.reading.finder.network import DIGITS, OTHER, SIZE
 from mnist_express.reading.finder.page import Page
@@ -27,6 +29,7 @@ USABLE_ZOOM = 1.55  # other writing is read along with it when it is within this
 CLOSER_PIXELS = 150_000  # in the search for small writing beside large; more finds smaller, slowly
 BESIDE = np.array([-0.5, -0.15, 0.5, 0.15])  # heights around a character that hold no other writing
 LEAST_WRITING = 0.35  # area, in units of its height squared, that is worth another view
+DOUBTFUL_TURN = 2.5  # the log likelihood ratio for a turn from which no number is `ok`
 PART = 0.4  # boxes from two views that share so much of the smaller are of one mark
 
 
@@ -39,6 +42,11 @@ class Writing:
     leftovers: Leftovers
     main: View  # the view of the main writing
     complete: bool  # false if writing was seen that no view was left for
+
+    @cached_property
+    def is_upright(self) -> bool:
+        """False if the page may lie another way, though not surely enough to turn it."""
+        return bool(turn_odds(self.characters).max() < DOUBTFUL_TURN)
 
 
 def with_other_sizes(page: Page, views: list[View]) -> Writing:

@@ -41,9 +41,9 @@ def zoom_in(given: Page) -> tuple[Page, list[View]]:
             zoom = wanted
             continue
         found = [own for own in view.characters if own.is_clear and not is_sheet(own, view)]
-        if not all(_is_solid(own, view) for own in found):
+        if not all(_is_solid(own, view) or _encircles(own, view) for own in found):
             return page, views
-        # Blots and faint digits are the answer only if no writing is found closer up.
+        # Blots, rings and faint digits are the answer only if no writing is found closer up.
         if found or any(own.guess in DIGITS for own in view.characters):
             marks = marks or (page, views)
         if finest * GOOD_ZOOM >= native:
@@ -67,6 +67,19 @@ def _is_solid(mark: Character, view: View) -> bool:
         return False
     surroundings = np.median(view.grey[[0, -1]])
     return abs(fill - surroundings) > PLAIN * np.ptp(view.grey)
+
+
+def _encircles(mark: Character, view: View) -> bool:
+    """Whether a mark is a ring around something else, as around a total."""
+    if mark.guess not in ("0", OTHER):
+        return False
+    left, top, right, bottom = (mark.box * view.zoom).clip(0).astype(int)
+    grey = view.grey[top : bottom + 1, left : right + 1]
+    _, pieces = cv2.connectedComponents(np.uint8(grey < grey.max() - PLAIN * np.ptp(grey)))
+    rows, columns = (side // 4 for side in grey.shape)
+    inner = pieces[rows : -rows or None, columns : -columns or None]
+    outer = np.concatenate([pieces[[0, -1]].ravel(), pieces[:, [0, -1]].ravel()])
+    return bool(np.setdiff1d(inner, [0, *outer]).size)
 
 
 def _fill(mark: Character, view: View) -> float | None:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from mnist_express.reading.finder.characters import Character, bounds, painted
+from mnist_express.reading.finder.characters import Character, bounds, painted, without_signs
 from mnist_express.reading.finder.network import OTHER, SIGNS
 from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.finder.writing import Writing
@@ -25,17 +25,25 @@ WORD_SPACE = 0.38  # enough between a letter and anything else
 INKED = 32  # of 255
 WIDEST_BOX = 3.6  # of a row of boxes with a character each
 
+SKIPPED_BOX = 1.6  # a step of so many times the usual one passes over an empty box
 NEIGHBOR_PULL = 0.5  # a line seems so much nearer if it ends right beside the character
 SPACE_OVER_GAPS = 2.5  # a space is so many times wider than the line's narrow gaps
 STEEPEST = 0.7  # the slope beyond which a neighbour is above or below, and not beside
 
 
-def find_lines(writing: Writing, boxed: Sequence[Group] = (), *, specks: bool = True) -> list[Line]:
+def find_lines(
+    writing: Writing, boxed: Sequence[list[Group]] = (), *, specks: bool = True
+) -> list[Line]:
     """Return the lines in reading order.
 
-    Each of `boxed` is known to be one number. With `specks`, stray dots count if there is no more.
+    `boxed` has the numbers of each grid of boxes. With `specks`, stray dots count if that is all.
     """
-    owners = {character: place for place, group in enumerate(boxed) for character in group}
+    owners = {
+        character: (grid, number)
+        for grid, groups in enumerate(boxed)
+        for number, group in enumerate(groups)
+        for character in group
+    }
     lines = [_groups(line, writing, owners) for line in _lines(writing.characters)]
     marks = [[group for group in line if not _is_speck(group)] for line in lines]
     return [line for line in marks if line] or lines * specks
@@ -87,7 +95,7 @@ def _adjoins(character: Character, boxes: np.ndarray) -> np.ndarray:
 
 def slope_of(characters: list[Character]) -> float:
     """The median slope from a character to its nearest neighbour on either side."""
-    centers = np.array([own.center for own in characters if own.guess not in SIGNS])
+    centers = np.array([own.center for own in without_signs(characters)])
     if len(centers) < 4:
         return 0.0
     nearest = cKDTree(centers).query(centers, min(5, len(centers)))[1][:, 1:]
@@ -102,20 +110,21 @@ def level_of(line: Line, slope: float) -> float:
     return median(own.center[1] - slope * own.center[0] for group in line for own in group)
 
 
-def _groups(line: Group, writing: Writing, owners: dict[Character, int]) -> Line:
+def _groups(line: Group, writing: Writing, owners: dict[Character, tuple[int, int]]) -> Line:
     """Split a line at its spaces and rulings. A comb with a character in each gap is one number."""
     if len(line) == 1:
         return [line]
     size = median(character.size for character in line)
     spaces, ruled = _spaces(line, SPACE[0]), _ruled_gaps(line, size, writing)
     parted = np.array([True, *(spaces | ruled), True])
-    alone = parted[:-1] & parted[1:]
-    pitches = np.diff([character.center[0] for character in line]) / size
-    boxes = alone[:-1] & alone[1:] & (pitches < WIDEST_BOX)
-    places = np.array([owners.get(character, -1) for character in line])
-    before, after = places[:-1], places[1:]
-    guessed = np.where(ruled, ~boxes, spaces)
-    return _split(line, np.where(np.minimum(before, after) < 0, guessed, before != after))
+    boxes = parted[:-2] & parted[1:-1] & parted[2:]  # the gaps between two lone characters
+    if boxes.any():
+        pitches = np.diff([character.center[0] for character in line]) / size
+        usual = np.median(pitches[boxes])
+        boxes &= (usual < WIDEST_BOX) & (pitches < SKIPPED_BOX * usual)
+    grids, numbers = np.array([owners.get(character, (-1, -1)) for character in line]).T
+    known = (np.diff(grids) == 0) & (grids[1:] >= 0)
+    return _split(line, np.where(known, np.diff(numbers) != 0, np.where(ruled, ~boxes, spaces)))
 
 
 def _spaces(line: Group, narrowest: float) -> np.ndarray:

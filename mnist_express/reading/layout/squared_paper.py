@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from mnist_express.reading.finder.characters import Character
+from mnist_express.reading.finder.characters import Character, without_signs
 from mnist_express.reading.finder.network import DIGITS, WIDEST_STROKE
 from mnist_express.reading.finder.view import RULED, View
 from mnist_express.reading.finder.writing import Writing
@@ -86,7 +86,7 @@ def _darker_rulings(view: View) -> View:
 
 def _is_ignored(grid: Grid, writing: Writing) -> bool:
     """Whether the writer paid no heed to a grid's lines."""
-    places = _places(grid, writing.characters)
+    places = _places(grid, without_signs(writing.characters))
     shared = len(np.unique(places, axis=0)) < len(places)
     return (shared and is_squared_paper(grid, writing)) or _cuts_writing(grid, writing.characters)
 

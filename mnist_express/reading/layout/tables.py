@@ -5,10 +5,18 @@ from itertools import chain, groupby
 
 import numpy as np
 
+from mnist_express.reading.finder.characters import without_signs
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.cells import Slots, inside, ruled_cells
 from mnist_express.reading.layout.columns import blocks_of, unruled_cells
-from mnist_express.reading.layout.lines import Group, Line, find_lines, level_of, slope_of
+from mnist_express.reading.layout.lines import (
+    WIDEST_BOX,
+    Group,
+    Line,
+    find_lines,
+    level_of,
+    slope_of,
+)
 from mnist_express.reading.layout.squared_paper import (
     is_squared_paper,
     runs_off_the_page,
@@ -19,7 +27,7 @@ from mnist_express.reading.layout.squared_paper import (
 def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
     """Return all lines and the tables, each in reading order."""
     view, grids = table_grids(writing) if len(writing.characters) > 1 else (writing.main, [])
-    tables, boxed, rest = [], list[Group](), writing.characters
+    tables, boxed, rest = [], list[list[Group]](), writing.characters
     for grid in grids:
         if not (own := inside(grid, rest)):
             continue
@@ -27,10 +35,10 @@ def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
         if runs_off_the_page(grid, writing)[0]:  # lined paper has no last row
             slots = _trimmed(slots)
         cells = [[[*chain(*slot.groups)] for slot in row] for row in slots]
-        one_each = all(len(cell) < 2 for cell in chain(*cells))
+        one_each = all(len(without_signs(cell)) < 2 for cell in chain(*cells))
         # On squared paper, people write a digit a square and leave one empty between numbers.
-        if one_each and (len(slots) == 1 or is_squared_paper(grid, writing)):
-            boxed += [[*chain(*run)] for row in cells for _, run in groupby(row, bool)]
+        if one_each and (_are_boxes(slots, grid.size) or is_squared_paper(grid, writing)):
+            boxed.append([[*chain(*run)] for row in cells for _, run in groupby(row, bool)])
         elif sum(map(len, slots)) > 1:
             tables.append(slots)
             taken = set(own)
@@ -45,6 +53,12 @@ def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
         slope = slope_of(writing.characters)
         lines = sorted(filter(None, lines + rows), key=lambda line: level_of(line, slope))
     return lines, _in_reading_order(tables)
+
+
+def _are_boxes(slots: Slots, size: float) -> bool:
+    """Whether cells make one row, and are too narrow to be meant for a number each."""
+    widths = [slot.box[2] - slot.box[0] for row in slots for slot in row]
+    return len(slots) == 1 and bool(np.median(widths) < WIDEST_BOX * size)
 
 
 def _trimmed(slots: Slots) -> Slots:
