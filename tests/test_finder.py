@@ -62,6 +62,13 @@ def test_a_slash_is_not_made_a_one_for_looking_like_one(model):
     assert CLASSES[model.opinions([slash])[slash].classes.argmax()] == "/"
 
 
+@pytest.mark.parametrize(("rival", "status"), [("?", "ok"), ("1", "unsure")])
+def test_a_closing_dash_matters_only_if_it_may_be_a_digit(rival, status):
+    dash = replace(character("-", 136, 100), classes=chances({"-": 0.9, rival: 0.1})[0])
+    reading = read(writing_of([character("8", 100, 100), character("5", 118, 100), dash]))
+    assert (reading.text, reading.status) == ("85-", status)
+
+
 def test_the_weights_are_small():
     assert (Path(finder.__file__).parent / "finder.onnx").stat().st_size < 4_000_000
 

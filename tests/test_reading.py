@@ -272,6 +272,16 @@ def test_a_comma_may_share_a_box_with_a_digit(model):
     assert model.read(sheet).text == "437,29"
 
 
+@pytest.mark.parametrize(("digits", "shift"), [("645417", 21), ("681293", -23), ("826195", 23)])
+def test_a_one_that_hides_a_wall_splits_no_row_of_boxes_surely(model, digits, shift):
+    boxes = table_of([[""] * 6], cell=(56, 70), grey=110)
+    for place, digit in enumerate(digits):
+        ink = Image.fromarray(ink_of(digit, size=0.25, pen=3, margin=2))
+        boxes.paste(30, (88 + 56 * place - ink.width // 2 + shift * (digit == "1"), 70), ink)
+    reading = model.read(boxes)
+    assert reading.text == digits or reading.status == "unsure"
+
+
 def test_a_row_of_wide_cells_holds_a_number_each(model):
     assert model.read(table_of([["5", "3", "8", "7"]], cell=(260, 70))).text == "5 3 8 7"
 

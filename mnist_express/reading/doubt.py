@@ -11,7 +11,7 @@ from mnist_express.reading.finder.characters import TWICE, Character, apart_from
 from mnist_express.reading.finder.network import DIGITS, SIZE
 from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.finder.writing import Writing
-from mnist_express.reading.hidden_marks import mark_between, one_beside
+from mnist_express.reading.hidden_marks import mark_between, one_beside, wall_at_a_one
 from mnist_express.reading.layout.grids import SHORTEST
 from mnist_express.reading.layout.lines import Group
 from mnist_express.reading.syntax import MALFORMED, prior
@@ -63,6 +63,7 @@ def is_suspect(group: Group, text: str, writing: Writing) -> bool:
         or may_lack_a_character(group, writing)
         or may_repeat_a_character(group)
         or may_be_two_numbers(group[: len(value)])
+        or wall_at_a_one(group, writing.main)
         or not writing.is_upright
         or may_invent_a_point(group[: len(value)])
         or is_struck_out(group, writing)

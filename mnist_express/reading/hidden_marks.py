@@ -35,14 +35,14 @@ class _Gap:
 
     def holds_a_one(self) -> bool:
         stroke, beyond = self._darkness[_MIDDLE].min(), self._darkness[[0, -1]].max()
-        return _stands_out(stroke, beyond) and not self._holds_a_wall()
+        return _stands_out(stroke, beyond) and not self.holds_a_wall()
 
     def bulges(self) -> bool:
         """Whether a ruling is thicker all along the digit's middle, as when a 1 leans on it."""
         beyond = np.percentile(self._ink[_BEYOND], 85)
         return bool(self._ink[_MIDDLE].min() > BULGE * beyond + FAINTEST_MARK)
 
-    def _holds_a_wall(self) -> bool:
+    def holds_a_wall(self) -> bool:
         """A box's wall ends too, but on a ruling above the digits and on one below them."""
         ruled = self._rulings.max(axis=1) > RULED
         above, below = np.flatnonzero(ruled & _ABOVE), np.flatnonzero(ruled & _BELOW)
@@ -69,6 +69,14 @@ def one_beside(group: Group, view: View) -> bool:
     sides = [(first, first.box[0] - REACH * first.size), (last, last.box[2])]
     gaps = (gap for digit, x in sides for gap in _around_rulings(view, digit, x))
     return any(gap.holds_a_one() or gap.bulges() for gap in gaps)
+
+
+def wall_at_a_one(group: Group, view: View) -> bool:
+    """Whether a 1 stands at a wall, and so may have joined two or three boxes into one."""
+    ones = [own for own in group if own.guess == "1"] if len(group) in (2, 3) else []
+    spans = [(own, *(own.box[::2] * view.zoom).astype(int)) for own in ones]
+    gaps = (_Gap(view, own, max(left - PAPER, 0), right + PAPER + 1) for own, left, right in spans)
+    return view.has_vertical_rulings and any(gap.holds_a_wall() for gap in gaps)
 
 
 def _around_rulings(view: View, digit: Character, x: float) -> Iterator[_Gap]:

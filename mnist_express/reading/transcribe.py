@@ -75,8 +75,8 @@ def spelled(group: Group, opinions: Opinions) -> tuple[str, np.ndarray]:
     if not set(text) & set(DIGITS) and text != "-":  # signs mean nothing without a digit
         return OTHER * len(group), 1 - classes[:, : len(DIGITS)].sum(axis=1)
     of_digit = [opinions[character].digits.max() for character in group]
-    closing = slice(len(doubt.value_of(text)), None)  # it matters only that these are signs
-    of_kind[closing] = classes[closing, len(DIGITS) : -1].sum(axis=1)
+    closing = slice(len(doubt.value_of(text)), None)  # it matters only that these are no digits
+    of_kind[closing] = classes[closing, len(DIGITS) :].sum(axis=1)
     return text, of_kind * np.where([symbol in DIGITS for symbol in text], of_digit, 1)
 
 
