@@ -266,6 +266,22 @@ def test_a_point_between_boxes_belongs_to_their_number(model):
     assert model.read(sheet).text == "437.29"
 
 
+@pytest.mark.parametrize("size", [42, 50])
+def test_printed_slashes_between_boxes_are_no_ones(model, size):
+    sheet = in_boxes("240627", [60, 120, 216, 276, 372, 432])
+    for x in (198, 354):
+        ImageDraw.Draw(sheet).text((x, 112), "/", 0, ImageFont.load_default(size), "ms")
+    assert model.read(sheet).text == "24/06/27"
+
+
+@pytest.mark.parametrize("text", ["4867", "2593"])
+def test_a_dotted_line_adds_no_points(model, text):
+    sheet = drawn(text, size=0.2, pen=3, gap=50, margin=90)
+    for x in range(20, sheet.width - 20, 8):
+        ImageDraw.Draw(sheet).rectangle((x, 125, x + 2, 127), 0)
+    assert model.read(sheet).text == text
+
+
 def test_a_comma_may_share_a_box_with_a_digit(model):
     sheet = in_boxes("43729", range(60, 360, 60))
     ImageDraw.Draw(sheet).line((232, 108, 230, 116, 225, 124), 0, 3)
