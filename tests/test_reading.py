@@ -298,6 +298,22 @@ def test_a_one_that_hides_a_wall_splits_no_row_of_boxes_surely(model, digits, sh
     assert reading.text == digits or reading.status == "unsure"
 
 
+@pytest.mark.parametrize("row", [["-5", "3", "8"], ["5.", "3.", "8."], ["5", "3", "-8", "7"]])
+def test_a_row_of_digits_with_their_own_signs_is_no_number(model, row):
+    assert model.read(table_of([row], cell=(100, 80))).text == " ".join(row)
+
+
+@pytest.mark.parametrize(
+    ("text", "lefts"), [("47 9", [60, 120, 290]), ("47 93", [60, 120, 215, 275])]
+)
+def test_two_fields_of_boxes_are_two_numbers(model, text, lefts):
+    assert model.read(in_boxes(text.replace(" ", ""), lefts)).text == text
+
+
+def test_small_digits_in_square_boxes_are_one_number(model):
+    assert model.read(in_boxes("47908", range(60, 360, 60), size=0.08)).text == "47908"
+
+
 def test_a_row_of_wide_cells_holds_a_number_each(model):
     assert model.read(table_of([["5", "3", "8", "7"]], cell=(260, 70))).text == "5 3 8 7"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import median
+from statistics import median, median_low
 
 import cv2
 import numpy as np
@@ -26,6 +26,7 @@ INKED = 32  # of 255
 WIDEST_BOX = 3.6  # of a row of boxes with a character each
 
 SKIPPED_BOX = 1.6  # a step of so many times the usual one passes over an empty box
+NEXT_FIELD = 1.3  # and one of so many, from one grid of boxes to another, ends a field
 NEIGHBOR_PULL = 0.5  # a line seems so much nearer if it ends right beside the character
 SPACE_OVER_GAPS = 2.5  # a space is so many times wider than the line's narrow gaps
 STEEPEST = 0.7  # the slope beyond which a neighbour is above or below, and not beside
@@ -118,12 +119,13 @@ def _groups(line: Group, writing: Writing, owners: dict[Character, tuple[int, in
     spaces, ruled = _spaces(line, SPACE[0]), _ruled_gaps(line, size, writing)
     parted = np.array([True, *(spaces | ruled), True])
     boxes = parted[:-2] & parted[1:-1] & parted[2:]  # the gaps between two lone characters
+    grids, numbers = np.array([owners.get(character, (-1, -1)) for character in line]).T
+    boxed = np.minimum(grids[:-1], grids[1:]) >= 0
     if boxes.any():
         pitches = np.diff([character.center[0] for character in line]) / size
-        usual = np.median(pitches[boxes])
-        boxes &= (usual < WIDEST_BOX) & (pitches < SKIPPED_BOX * usual)
-    grids, numbers = np.array([owners.get(character, (-1, -1)) for character in line]).T
-    known = (np.diff(grids) == 0) & (grids[1:] >= 0)
+        usual = median_low(pitches[boxes])
+        boxes &= (usual < WIDEST_BOX) & (pitches < np.where(boxed, NEXT_FIELD, SKIPPED_BOX) * usual)
+    known = boxed & (np.diff(grids) == 0)
     return _split(line, np.where(known, np.diff(numbers) != 0, np.where(ruled, ~boxes, spaces)))
 
 

@@ -6,6 +6,7 @@ from itertools import chain, groupby
 import numpy as np
 
 from mnist_express.reading.finder.characters import without_signs
+from mnist_express.reading.finder.network import SIGNS
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.cells import Slots, inside, ruled_cells
 from mnist_express.reading.layout.columns import blocks_of, unruled_cells
@@ -18,10 +19,14 @@ from mnist_express.reading.layout.lines import (
     slope_of,
 )
 from mnist_express.reading.layout.squared_paper import (
+    OBLONG,
     is_squared_paper,
     runs_off_the_page,
     table_grids,
 )
+from mnist_express.reading.syntax import prior
+
+USUAL_FORM = 0.2  # the least prior of a text whose signs may share boxes with its digits
 
 
 def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
@@ -35,10 +40,11 @@ def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
         if runs_off_the_page(grid, writing)[0]:  # lined paper has no last row
             slots = _trimmed(slots)
         cells = [[[*chain(*slot.groups)] for slot in row] for row in slots]
-        one_each = all(len(without_signs(cell)) < 2 for cell in chain(*cells))
+        runs = [[*run] for row in cells for filled, run in groupby(row, bool) if filled]
+        one_each = all(map(_is_spelled_out, runs))
         # On squared paper, people write a digit a square and leave one empty between numbers.
         if one_each and (_are_boxes(slots, grid.size) or is_squared_paper(grid, writing)):
-            boxed.append([[*chain(*run)] for row in cells for _, run in groupby(row, bool)])
+            boxed.append([[*chain(*run)] for run in runs])
         elif sum(map(len, slots)) > 1:
             tables.append(slots)
             taken = set(own)
@@ -55,10 +61,22 @@ def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
     return lines, _in_reading_order(tables)
 
 
+def _is_spelled_out(cells: list[Group]) -> bool:
+    """Whether cells hold a character each, apart from signs that join them into one number."""
+    if all(len(cell) == 1 for cell in cells):
+        return True
+    text = "".join(character.guess for character in chain(*cells))
+    signed = any(len(cells[end]) > 1 and text[end] in SIGNS for end in (0, -1))
+    single = all(len(without_signs(cell)) < 2 for cell in cells)
+    return single and not signed and prior(text) >= USUAL_FORM
+
+
 def _are_boxes(slots: Slots, size: float) -> bool:
     """Whether cells make one row, and are too narrow to be meant for a number each."""
-    widths = [slot.box[2] - slot.box[0] for row in slots for slot in row]
-    return len(slots) == 1 and bool(np.median(widths) < WIDEST_BOX * size)
+    if len(slots) != 1:
+        return False
+    width, height = np.median([slot.box[2:] - slot.box[:2] for slot in slots[0]], axis=0)
+    return bool(width < max(WIDEST_BOX * size, OBLONG * height))
 
 
 def _trimmed(slots: Slots) -> Slots:
