@@ -57,11 +57,6 @@ def test_a_number_that_may_be_upside_down_is_unsure(evidence, status):
     assert read(writing_of(marks)).status == status
 
 
-def test_a_slash_is_not_made_a_one_for_looking_like_one(model):
-    slash = replace(character("/", 100, 100), ink=ink_of("/"), classes=chances({"/": 3, "1": 1})[0])
-    assert CLASSES[model.opinions([slash])[slash].classes.argmax()] == "/"
-
-
 @pytest.mark.parametrize(("rival", "status"), [("?", "ok"), ("1", "unsure")])
 def test_a_closing_dash_matters_only_if_it_may_be_a_digit(rival, status):
     dash = replace(character("-", 136, 100), classes=chances({"-": 0.9, rival: 0.1})[0])

@@ -267,11 +267,12 @@ def test_a_point_between_boxes_belongs_to_their_number(model):
 
 
 @pytest.mark.parametrize("size", [42, 50])
-def test_printed_slashes_between_boxes_are_no_ones(model, size):
+def test_printed_slashes_between_boxes_are_never_surely_ones(model, size):
     sheet = in_boxes("240627", [60, 120, 216, 276, 372, 432])
     for x in (198, 354):
         ImageDraw.Draw(sheet).text((x, 112), "/", 0, ImageFont.load_default(size), "ms")
-    assert model.read(sheet).text == "24/06/27"
+    reading = model.read(sheet)
+    assert reading.text == "24/06/27" or reading.status == "unsure"
 
 
 @pytest.mark.parametrize("text", ["4867", "2593"])

@@ -14,7 +14,7 @@ from mnist_express.estimators.calibration import FLOOR, floored
 from mnist_express.estimators.classifier import Assessment, Classifier
 from mnist_express.estimators.network import NetworkClassifier
 from mnist_express.preprocessing import to_digits
-from mnist_express.reading.finder.network import DIGITS, SIGNS
+from mnist_express.reading.finder.network import DIGITS
 from mnist_express.reading.lessons import Lessons
 from mnist_express.reading.reader import DOUBTFUL_NOVELTY, Reader
 from mnist_express.reading.references import References
@@ -29,7 +29,6 @@ FINDER_WEIGHT = 0.8
 FAR = 2.1
 FAR_RATIO = 0.95
 NOVELTY_WEIGHT = 6.0  # logits against being a digit, for each unit of novelty
-_LIKE_DIGITS = [0, 1 + SIGNS.index("/")]  # kinds of mark; to the model, a slash is a typical 1
 TAUGHT = 0.8  # this near to a taught sample, a mark is a digit, and the finder's opinion is ignored
 
 
@@ -165,7 +164,7 @@ class Model(Reader):
             logits = MODEL_WEIGHT * np.log(digits) + FINDER_WEIGHT * np.log(finder_digits)
             digits = np.where(taught[:, None], digits, floored(softmax(logits, axis=1)))
             excess = np.clip(self._novelty(Z, assessment) - DOUBTFUL_NOVELTY, -0.25, 0.5)
-            kinds[:, _LIKE_DIGITS] /= np.exp(NOVELTY_WEIGHT * excess)[:, None]
+            kinds[:, 0] /= np.exp(NOVELTY_WEIGHT * excess)
         if len(self.lessons.labels):  # what is like a taught digit is more likely a digit at all
             boosts = self.lessons.boosts(assessment.distance, self._to_lessons(Z))
             kinds[:, :-1] *= np.exp(boosts.max(axis=1, keepdims=True))
