@@ -74,8 +74,8 @@ def one_beside(group: Group, view: View) -> bool:
 def wall_at_a_one(group: Group, view: View) -> bool:
     """Whether a 1 stands at a wall, and so may have joined two or three boxes into one."""
     ones = [own for own in group if own.guess == "1"] if len(group) in (2, 3) else []
-    spans = [(own, *(own.box[::2] * view.zoom).astype(int)) for own in ones]
-    gaps = (_Gap(view, own, max(left - PAPER, 0), right + PAPER + 1) for own, left, right in spans)
+    spans = {own: (own.box[::2] * view.zoom).astype(int) for own in ones}
+    gaps = (_Gap(view, own, max(a - PAPER, 0), b + PAPER + 1) for own, (a, b) in spans.items())
     return view.has_vertical_rulings and any(gap.holds_a_wall() for gap in gaps)
 
 
