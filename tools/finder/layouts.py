@@ -26,6 +26,7 @@ from tools.finder.writing import (
 )
 
 FAR = 400.0  # a ruling this long leaves the picture
+OUTWARD = np.array([-1, -1, 1, 1])  # of the left, top, right and bottom of a box
 
 
 @dataclass
@@ -52,19 +53,27 @@ class Layout:
         y = bottom + size * (rng.uniform(0.12, 0.5) + rng.normal(0, 0.05) * t)
         self.flourishes.append(np.c_[x, y + size * rng.normal(0.03, 0.06) * t**2])
 
+    def encircle(self, size: float, rng: Generator) -> None:
+        start, end = bounds(self.characters).reshape(2, 2)
+        angles = np.linspace(0, rng.uniform(6, 7), 25) + rng.uniform(0, 7)
+        radii = 0.6 * np.maximum(end - start, 0.8 * size) + size * rng.uniform(0.2, 0.7, 2)
+        ring = np.c_[np.cos(angles), np.sin(angles)] * radii + (start + end) / 2
+        self.flourishes.append(ring)
+        self.window = np.r_[ring.min(axis=0), ring.max(axis=0)] + rng.uniform(2, 14, 4) * OUTWARD
+
 
 def random_layout(glyphs: Glyphs, size: float, rng: Generator) -> Layout:
     """Writing of this height, in one of the layouts."""
     hand = printer(glyphs, size, rng) if rng.random() < 0.09 else random_hand(glyphs, size, rng)
     shares = {
-        one_field: 0.235,
+        one_field: 0.22,
         on_a_form: 0.24,
         on_squared_paper: 0.04,
         one_mark: 0.17,
         one_cell: 0.09,
         in_a_margin: 0.045,
         lines: 0.045,
-        boxes: 0.06,
+        boxes: 0.075,
         table: 0.075,
     }
     if size < 12:
@@ -85,21 +94,14 @@ def one_field(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     elif luck < 0.24:
         layout.underline(hand.size, rng)
     elif luck < 0.26:
-        angles = np.linspace(0, rng.uniform(6, 7), 25) + rng.uniform(0, 7)
-        radii = np.array([right - left, bottom - top]) * 0.6 + size * rng.uniform(0.2, 0.6, 2)
-        ring = np.c_[np.cos(angles), np.sin(angles)] * radii + [
-            (left + right) / 2,
-            (top + bottom) / 2,
-        ]
-        layout.flourishes.append(ring)
-        layout.window = np.r_[ring.min(axis=0) - 4, ring.max(axis=0) + 4]
+        layout.encircle(size, rng)
     elif luck < 0.54:
         crossed = rng.uniform([-0.3, -0.2, -0.3, -0.2], 0.06)
         room = size * np.where(rng.random(4) < [0.45, 0.25] * 2, crossed, rng.uniform(0.1, 0.6, 4))
-        frame = np.array([left, top, right, bottom]) + room * [-1, -1, 1, 1]
+        frame = np.array([left, top, right, bottom]) + room * OUTWARD
         layout.rule(frame[::2], frame[1::2])
         margin = size * rng.uniform(0, 0.5, 4) - np.minimum(room, 0)
-        layout.window = frame + margin * [-1, -1, 1, 1]
+        layout.window = frame + margin * OUTWARD
     return layout
 
 
@@ -110,7 +112,7 @@ def on_a_form(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     layout = Layout(write(text, hand, glyphs, rng), plain=True)
     box = bounds(layout.characters)
     room = rng.uniform([-0.06, -0.1, -0.06, -0.12], [0.3, 0.45, 0.3, 0.45])
-    layout.window = box + hand.size * room * [-1, -1, 1, 1]
+    layout.window = box + hand.size * room * OUTWARD
     heights = layout.window[1::2] + hand.size * rng.uniform(-0.03, 0.3, 2) * [1, -1]
     layout.rulings = [np.array([[-FAR, y], [FAR, y]]) for y in heights[rng.random(2) < (0.15, 0.5)]]
     return layout
@@ -129,7 +131,7 @@ def on_squared_paper(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
         x = written[place].box[::2].mean()
     layout, steps = Layout(written, faint=True), step * np.arange(-12, 13)
     layout.rule(x + steps, rng.uniform(0, step) + steps)
-    layout.window = bounds(written) + hand.size * rng.uniform(0.2, 1, 4) * [-1, -1, 1, 1]
+    layout.window = bounds(written) + hand.size * rng.uniform(0.2, 1, 4) * OUTWARD
     return layout
 
 
@@ -145,12 +147,15 @@ def one_mark(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
 
 
 def in_a_margin(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
-    """A short number, often underlined, with much empty paper to one side."""
+    """A short number, in a ring or often underlined, with much empty paper to one side."""
     layout = Layout(write(number(rng, 2), hand, glyphs, rng))
-    if rng.random() < 0.6:
+    if (luck := rng.random()) < 0.25:
+        layout.encircle(hand.size, rng)
+        return layout
+    if luck < 0.75:
         layout.underline(hand.size, rng)
     room = hand.size * (0.8 + rng.uniform(0, [4, 1.2, 4, 1.2]) * (rng.random(4) < 0.5))
-    layout.window = bounds(layout.characters) + room * [-1, -1, 1, 1]
+    layout.window = bounds(layout.characters) + room * OUTWARD
     for side in np.flatnonzero(rng.random(4) < 0.3):
         at = layout.window[side] + rng.normal(0, 4)
         layout.rulings.append(np.array([[at, -FAR], [at, FAR]])[:, :: -1 if side % 2 else 1])
@@ -163,10 +168,10 @@ def one_cell(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     written = write(number(rng, pick([1, 1, 1, 2, 3], rng)), hand, glyphs, rng)
     if rng.random() < 0.05 and not hand.printed:
         written = struck_out(written, rng)
-    cell = bounds(written) + hand.size * rng.uniform(-0.12, 0.85, 4) * [-1, -1, 1, 1]
+    cell = bounds(written) + hand.size * rng.uniform(-0.12, 0.85, 4) * OUTWARD
     layout = Layout(written if rng.random() < 0.85 else [])
     layout.rule([-FAR, *cell[::2], FAR], [-FAR, *cell[1::2], FAR])
-    layout.window = cell + hand.size * rng.normal(0.02, 0.1, 4) * [-1, -1, 1, 1]
+    layout.window = cell + hand.size * rng.normal(0.02, 0.1, 4) * OUTWARD
     return layout
 
 
@@ -195,14 +200,14 @@ def lines(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
 def boxes(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
     """A row of boxes, or a comb, with a character each. A sign may stand between two of them."""
     count, height = rng.integers(2, 7), hand.size * rng.uniform(1.1, 2)
-    pitch, kind = hand.size * rng.uniform(0.95, 2.1), rng.random()
-    width = pitch * (1 if kind < 0.85 else rng.uniform(0.7, 0.9))
+    pitch, comb = hand.size * rng.uniform(0.95, 2.1), rng.random() < 0.3
+    width = pitch * (1 if comb or rng.random() < 0.8 else rng.uniform(0.7, 0.9))
     split, room = rng.integers(1, count), hand.size * rng.uniform(0.5, 1.1) * (rng.random() < 0.3)
     lefts = pitch * np.arange(count) + room * (np.arange(count) >= split)
-    layout, ticks = Layout(), height * rng.uniform(0.5, 0.85)
+    layout, ticks = Layout(), height - hand.size * rng.uniform(0.2, 0.75)
     for run in np.split(lefts, count if width < pitch else [split] if room else 1):
         xs = np.r_[run, run[-1] + width]
-        if kind < 0.22:
+        if comb:
             layout.rulings += [np.array([[x, ticks], [x, height]]) for x in xs]
             layout.rulings.append(np.array([[xs[0], height], [xs[-1], height]]))
         else:
@@ -212,14 +217,18 @@ def boxes(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
         text = "1" if rng.random() < flush / 2 else digits(1, 1, rng)
         written = write(text, hand, glyphs, rng)
         layout.characters += _in_cell(written, np.array([x, 0, x + width, height]), flush, rng)
-    if room or (kind > 0.22 and rng.random() < 0.15):
+    if room or (not comb and rng.random() < 0.3):
         own = printer(glyphs, hand.size * rng.uniform(0.8, 1.3), rng) if room else hand
         (sign,) = write(pick("///.,-:" if room else ",", rng), own, glyphs, rng)
-        x = (lefts[split - 1] + width + lefts[split]) / 2 - 0.2 * hand.size * (not room)
-        shift = np.array([x - sign.box[::2].mean(), (height - own.size) / 2])
+        x, y = (lefts[split - 1] + width + lefts[split]) / 2, (height - own.size) / 2
+        if not room:  # a comma stands before its wall, or hangs from the wall's foot
+            hanging = height + hand.size * rng.uniform(-0.1, 0.2) - sign.box[1]
+            x, y = pick([(x - 0.2 * hand.size, y), (x, hanging)], rng)
+        shift = np.array([x - sign.box[::2].mean(), y])
         layout.characters.insert(split, sign.moved(shift))
-    margin = hand.size * rng.uniform(-0.05, 0.5, 4) * [-1, -1, 1, 1]
-    layout.window = np.array([0, 0, lefts[-1] + width, height]) + margin
+    margin = hand.size * rng.uniform(-0.05, 0.5, 4) * OUTWARD
+    bottom = max(height, bounds(layout.characters)[3])
+    layout.window = np.array([0, 0, lefts[-1] + width, bottom]) + margin
     return layout
 
 
@@ -246,7 +255,7 @@ def table(hand: Hand, glyphs: Glyphs, rng: Generator) -> Layout:
                 written = struck_out(written, rng)
             cell = np.array([xs[column], ys[row], xs[column + 1], ys[row + 1]])
             layout.characters += _in_cell(written, cell, flush, rng)
-    room = hand.size * rng.uniform(-0.4, 0.6 + 12 / hand.size, 4) * [-1, -1, 1, 1]
+    room = hand.size * rng.uniform(-0.4, 0.6 + 12 / hand.size, 4) * OUTWARD
     layout.window = np.array([0, 0, xs[-1], ys[-1]]) + room
     return layout
 

@@ -35,12 +35,13 @@ def markings(
     """How much darker the paper is than white, beside the ink's 1: patterns, grain and specks."""
     dark, luck = np.zeros(shape, np.float32), rng.random()
     strength = min(2.2 * faintest_ink, 1)  # a pattern must not hide a faint character
-    if luck < 0.88 * patterned:
+    if luck < 0.82 * patterned:
         for _ in range(pick([1, 1, 2, 3], rng)):
             dark = np.maximum(dark, _guilloche(shape, rng) * rng.uniform(0.06, 0.48) * strength)
     elif luck < patterned:
         angle, period = pick([0, np.pi / 4], rng), rng.uniform(0.6, 1.6)
         dots = np.sin(ramp(shape, angle) * period) * np.sin(ramp(shape, angle + np.pi / 2) * period)
+        dots += noise(shape, rng.uniform(1.5, 4), rng) * rng.uniform(0, 0.4)
         dark = np.maximum(dots, 0) * (rng.uniform(-0.45, 0.35) * strength)
     if rng.random() < 0.5:
         grain = noise(shape, rng.uniform(1.1, 5), rng)

@@ -78,6 +78,9 @@ def _scanned_form(
     under = paper.markings(darkness.shape, 1, rng, patterned=0.85)
     layers = np.clip(1 - strength * np.array([darkness, ruled, 0.8 * under]), 0.02, 1.5)
     grey = layers.prod(axis=0) * rng.uniform(110, 240)
+    if rng.random() < 0.08:  # the edge of a tinted field
+        edge = paper.ramp(grey.shape, np.pi / 2) * pick([-1, 1], rng) + rng.normal(0, 0.4 * size)
+        grey *= 1 - np.clip(edge, 0, 1) * rng.uniform(0.1, 0.35)
     return paper.captured(grey, 0.6 * float(grey.mean()) * strength, size, 0, rng)
 
 

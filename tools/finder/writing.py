@@ -173,7 +173,7 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
     written: list[Character] = []
     x, growth = 0.0, rng.normal(-0.01, 0.025) * hand.unsteadiness
     habits: dict[str, Glyph] = {}  # a writer tends to shape a digit the same way again
-    initial = rng.uniform(1.1, 1.5) if len(text) > 3 and rng.random() < 0.08 else 1
+    initial = log_uniform(1.1, 1.9, rng) if len(text) > 3 and rng.random() < 0.1 else 1
     for place, symbol in enumerate(text):
         if symbol == " ":
             x += rng.uniform(0.4, 1.2) + hand.gap
