@@ -211,3 +211,26 @@ def test_a_point_on_the_end_of_a_digits_stroke_is_in_doubt(x, status):
     point = Character(box, 20, 0.9, chances(".")[0], np.zeros(4), ink)
     reading = read(writing_of([one, point, two]))
     assert (reading.text, reading.status) == ("1.2", status)
+
+
+def spaced(text, space):
+    """Characters that nearly touch, with a `space` of so many heights between the words."""
+    xs = 100 + np.cumsum([20 * space - 2 if own == " " else 16 for own in text])
+    return [character(own, x, 100) for own, x in zip(text, xs, strict=True) if own != " "]
+
+
+@pytest.mark.parametrize(
+    ("written", "space", "text", "statuses"),
+    [
+        ("69 727", 0.8, "69727", ["ok"]),
+        ("-1 250 000,50", 0.8, "-1250000,50", ["ok"]),
+        ("69 727", 1.5, "69 727", ["ok", "ok"]),
+        ("100 101", 0.8, "100 101", ["unsure", "unsure"]),
+        ("98 99 100", 0.8, "98 99 100", ["unsure"] * 3),
+        ("- 983", 1.3, "- 983", ["not_a_digit", "unsure"]),
+        ("- 983", 2.0, "- 983", ["not_a_digit", "ok"]),
+    ],
+)
+def test_a_narrow_space_parts_thousands_or_is_in_doubt(written, space, text, statuses):
+    reading = read(writing_of(spaced(written, space)))
+    assert (reading.text, [number.status for number in reading.numbers]) == (text, statuses)

@@ -1,7 +1,6 @@
 import struct
 import tempfile
 import zlib
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -13,10 +12,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from mnist_express import InputError
 from mnist_express.data.synthesis.examples import example_pictures, photographed
-from mnist_express.reading.finder.search import find_writing
-from mnist_express.reading.hidden_marks import mark_between, one_beside
-from mnist_express.reading.pictures.decode import decode
-from tests.drawings import drawn, ink_of, saved, table_of
+from tests.drawings import drawn, ink_of, saved
 
 any_digit = st.sampled_from("0123456789")
 
@@ -221,102 +217,11 @@ def test_a_word_is_one_question_mark_and_spoils_no_number(model):
     assert (word.box[0], word.box[2]) == pytest.approx((150, 320), abs=25)
 
 
-def test_a_row_of_boxes_is_one_number_and_cells_are_apart(model):
-    assert model.read(table_of([["8", "0", "1", "7"]], cell=(100, 80))).text == "8017"
-    assert model.read(table_of([["80", "47", "23"]], cell=(80, 80))).text == "80 47 23"
-
-
 @pytest.mark.parametrize("margin", [0, 1, 3])
 @pytest.mark.parametrize("digit", "247")
 def test_a_bar_across_a_close_crop_is_read_or_doubted(model, digit, margin):
     reading = model.read(drawn(digit, pen=2, margin=margin))
     assert reading.text == digit or reading.status == "unsure"
-
-
-@pytest.mark.parametrize("height", [58, 66, 80])
-def test_the_walls_of_boxes_are_no_hidden_ones(model, height):
-    boxes = table_of([["2", "0", "4", "7"]], cell=(56, height))
-    assert model.read(boxes).text == "2047"
-    writing = find_writing(decode(boxes))
-    digits = sorted(writing.characters, key=lambda digit: digit.center[0])
-    assert not any(mark_between(*pair, writing.main) for pair in pairwise(digits))
-    assert not one_beside(digits, writing.main)
-
-
-def in_boxes(digits, lefts, *, size=0.22):
-    """A digit in each of some boxes, which are 60 wide and reach from 60 down to 130."""
-    sheet = Image.new("L", (lefts[-1] + 120, 190), 255)
-    for digit, left in zip(digits, lefts, strict=True):
-        ImageDraw.Draw(sheet).rectangle((left, 60, left + 60, 130), None, 0, 2)
-        ink = Image.fromarray(ink_of(digit, size=size, pen=3, margin=3))
-        sheet.paste(0, (left + 30 - ink.width // 2, 95 - ink.height // 2), ink)
-    return sheet
-
-
-@pytest.mark.parametrize("gap", [14, 20, 26])
-def test_boxes_that_stand_apart_hold_one_number(model, gap):
-    assert (
-        model.read(in_boxes("479085", 60 + (60 + gap) * np.arange(6), size=0.16)).text == "479085"
-    )
-
-
-def test_a_point_between_boxes_belongs_to_their_number(model):
-    sheet = in_boxes("43729", [60, 120, 180, 262, 322])
-    ImageDraw.Draw(sheet).circle((251, 118), 4, 0)
-    assert model.read(sheet).text == "437.29"
-
-
-@pytest.mark.parametrize("size", [42, 50])
-def test_printed_slashes_between_boxes_are_never_surely_ones(model, size):
-    sheet = in_boxes("240627", [60, 120, 216, 276, 372, 432])
-    for x in (198, 354):
-        ImageDraw.Draw(sheet).text((x, 112), "/", 0, ImageFont.load_default(size), "ms")
-    reading = model.read(sheet)
-    assert reading.text == "24/06/27" or reading.status == "unsure"
-
-
-@pytest.mark.parametrize("text", ["4867", "2593"])
-def test_a_dotted_line_adds_no_points(model, text):
-    sheet = drawn(text, size=0.2, pen=3, gap=50, margin=90)
-    for x in range(20, sheet.width - 20, 8):
-        ImageDraw.Draw(sheet).rectangle((x, 125, x + 2, 127), 0)
-    assert model.read(sheet).text == text
-
-
-def test_a_comma_may_share_a_box_with_a_digit(model):
-    sheet = in_boxes("43729", range(60, 360, 60))
-    ImageDraw.Draw(sheet).line((232, 108, 230, 116, 225, 124), 0, 3)
-    assert model.read(sheet).text == "437,29"
-
-
-@pytest.mark.parametrize(("digits", "shift"), [("645417", 21), ("681293", -23), ("826195", 23)])
-def test_a_one_that_hides_a_wall_splits_no_row_of_boxes_surely(model, digits, shift):
-    boxes = table_of([[""] * 6], cell=(56, 70), grey=110)
-    for place, digit in enumerate(digits):
-        ink = Image.fromarray(ink_of(digit, size=0.25, pen=3, margin=2))
-        boxes.paste(30, (88 + 56 * place - ink.width // 2 + shift * (digit == "1"), 70), ink)
-    reading = model.read(boxes)
-    assert reading.text == digits or reading.status == "unsure"
-
-
-@pytest.mark.parametrize("row", [["-5", "3", "8"], ["5.", "3.", "8."], ["5", "3", "-8", "7"]])
-def test_a_row_of_digits_with_their_own_signs_is_no_number(model, row):
-    assert model.read(table_of([row], cell=(100, 80))).text == " ".join(row)
-
-
-@pytest.mark.parametrize(
-    ("text", "lefts"), [("47 9", [60, 120, 290]), ("47 93", [60, 120, 215, 275])]
-)
-def test_two_fields_of_boxes_are_two_numbers(model, text, lefts):
-    assert model.read(in_boxes(text.replace(" ", ""), lefts)).text == text
-
-
-def test_small_digits_in_square_boxes_are_one_number(model):
-    assert model.read(in_boxes("47908", range(60, 360, 60), size=0.08)).text == "47908"
-
-
-def test_a_row_of_wide_cells_holds_a_number_each(model):
-    assert model.read(table_of([["5", "3", "8", "7"]], cell=(260, 70))).text == "5 3 8 7"
 
 
 @pytest.mark.parametrize(("first", "second"), [("2.", "574"), ("69,", "88"), ("574", "-88")])
@@ -331,20 +236,6 @@ def test_raised_cents_are_not_surely_more_digits(model):
     whole, cents = ink_of("39", size=0.3, pen=4, margin=2), ink_of("57", size=0.17, pen=3, margin=2)
     reading = model.read(on_a_sheet((whole, (100, 200), 0), (cents, (182, 198), 0)))
     assert (reading.text, reading.status) == ("3957", "unsure")
-
-
-@pytest.mark.parametrize("text", ["8", "59", "27"])
-def test_a_circled_number_is_read(model, text):
-    sheet = drawn(text, size=0.2, pen=3, margin=110)
-    ImageDraw.Draw(sheet).circle((sheet.width / 2, sheet.height / 2), 52, None, 0, 3)
-    assert model.read(sheet).text == text
-
-
-def test_a_row_of_marks_with_a_wider_total_is_no_number(model):
-    row = table_of([["5", "3", "4", "", ""]], cell=(70, 70))
-    ImageDraw.Draw(row).rectangle((336, 61, 344, 128), 255)
-    row.paste(drawn("12", size=0.24, pen=3, margin=3), (318, 70))
-    assert model.read(row).text == "5 3 4 12"
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])

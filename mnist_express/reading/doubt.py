@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from mnist_express.reading.boundaries import may_be_two_numbers
 from mnist_express.reading.finder.characters import TWICE, Character, apart_from, bounds, painted
 from mnist_express.reading.finder.network import DIGITS, SIZE
 from mnist_express.reading.finder.view import RULED
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.hidden_marks import mark_between, one_beside, wall_at_a_one
+from mnist_express.reading.layout.boundaries import may_be_two_numbers
 from mnist_express.reading.layout.grids import SHORTEST
-from mnist_express.reading.layout.lines import Group
+from mnist_express.reading.layout.lines import LINE_REACH, Group
+from mnist_express.reading.layout.tables import Layout
 from mnist_express.reading.syntax import MALFORMED, prior
 
 BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
@@ -55,11 +56,12 @@ def chance_right(signs: Evidence) -> float:
     return float(expit(INTERCEPT + np.dot(WEIGHTS, signs)))
 
 
-def is_suspect(group: Group, text: str, writing: Writing) -> bool:
+def is_suspect(group: Group, text: str, writing: Writing, layout: Layout) -> bool:
     """Whether a number shows a trouble that is too rare in generated scenes to be fitted."""
     value = value_of(text)
     return (
         prior(value) == MALFORMED
+        or group[0] in layout.crowded
         or may_lack_a_character(group, writing)
         or may_repeat_a_character(group)
         or may_be_two_numbers(group[: len(value)])
@@ -88,9 +90,12 @@ def may_repeat_a_character(group: Group) -> bool:
 
 
 def may_invent_a_point(group: Group) -> bool:
-    """Whether a point shares ink with the digit before it, like a blob that ends its foot."""
+    """Whether a point lies far below the digit before it, or is a blob that ends its foot."""
     return any(
-        _share_ink(a, b) for a, b in pairwise(group) if b.guess in ".," and a.box[2] > b.box[0]
+        b.anchor[1] - a.anchor[1] > LINE_REACH * a.size
+        or (a.box[2] > b.box[0] and _share_ink(a, b))
+        for a, b in pairwise(group)
+        if b.guess in ".,"
     )
 
 

@@ -25,9 +25,8 @@ class _Gap:
     def __init__(self, view: View, digit: Character, left: int, right: int) -> None:
         rows = (digit.center[1] + digit.size * _ROWS) * view.zoom
         rows = rows.clip(0, len(view.grey) - 1).astype(int)
-        grey = view.grey[rows, left:right]
+        self._grey = grey = view.grey[rows, left:right]
         self._darkness = np.minimum(grey[:, 0], grey[:, -1]).astype(int) - grey.min(axis=1)
-        self._ink = (grey.max(axis=1, keepdims=True) - grey).sum(axis=1)
         self._rulings = view.rulings[0, rows // 2, left // 2 : right // 2]
 
     def holds_a_point(self) -> bool:
@@ -39,8 +38,8 @@ class _Gap:
 
     def bulges(self) -> bool:
         """Whether a ruling is thicker all along the digit's middle, as when a 1 leans on it."""
-        beyond = np.percentile(self._ink[_BEYOND], 85)
-        return bool(self._ink[_MIDDLE].min() > BULGE * beyond + FAINTEST_MARK)
+        ink = (self._grey.max(axis=1, keepdims=True) - self._grey).sum(axis=1)
+        return bool(ink[_MIDDLE].min() > BULGE * np.percentile(ink[_BEYOND], 85) + FAINTEST_MARK)
 
     def holds_a_wall(self) -> bool:
         """A box's wall ends too, but on a ruling above the digits and on one below them."""
@@ -73,10 +72,11 @@ def one_beside(group: Group, view: View) -> bool:
 
 def wall_at_a_one(group: Group, view: View) -> bool:
     """Whether a 1 stands at a wall, and so may have joined two or three boxes into one."""
-    ones = [own for own in group if own.guess == "1"] if len(group) in (2, 3) else []
-    spans = {own: (own.box[::2] * view.zoom).astype(int) for own in ones}
+    if not view.has_vertical_rulings or len(group) not in (2, 3):
+        return False
+    spans = {own: (own.box[::2] * view.zoom).astype(int) for own in group if own.guess == "1"}
     gaps = (_Gap(view, own, max(a - PAPER, 0), b + PAPER + 1) for own, (a, b) in spans.items())
-    return view.has_vertical_rulings and any(gap.holds_a_wall() for gap in gaps)
+    return any(gap.holds_a_wall() for gap in gaps)
 
 
 def _around_rulings(view: View, digit: Character, x: float) -> Iterator[_Gap]:

@@ -21,8 +21,9 @@ from mnist_express.reading.references import References
 from mnist_express.reading.result import Neighbor
 
 # For `express` alone, a digit's probabilities are a product of experts, with these exponents.
-MODEL_WEIGHT = 0.45
-FINDER_WEIGHT = 0.8
+MODEL_WEIGHT = 0.55
+FINDER_WEIGHT = 0.9
+SMOOTHING = 0.01  # added to the model's: at 28×28 a gap can close, and rule out the right digit
 
 # Distances are in units of a held-out digit's median distance to the training set. A mark's novelty
 # is 1 at the distance FAR, or where its distance is this share of that to letters and shapes.
@@ -161,7 +162,9 @@ class Model(Reader):
         digits = assessment.probabilities
         taught = self._to_lessons(Z).min(axis=1, initial=np.inf) < TAUGHT
         if self.name == "express":
-            logits = MODEL_WEIGHT * np.log(digits) + FINDER_WEIGHT * np.log(finder_digits)
+            logits = MODEL_WEIGHT * np.log(digits + SMOOTHING) + FINDER_WEIGHT * np.log(
+                finder_digits
+            )
             digits = np.where(taught[:, None], digits, floored(softmax(logits, axis=1)))
             excess = np.clip(self._novelty(Z, assessment) - DOUBTFUL_NOVELTY, -0.25, 0.5)
             kinds[:, 0] /= np.exp(NOVELTY_WEIGHT * excess)

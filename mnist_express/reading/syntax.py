@@ -9,6 +9,7 @@ from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER
 
 RIVAL = 0.003  # a reading of a mark that is less likely than this is not considered
 MOST_AMBIGUOUS = 5  # marks in a number whose readings are tried in every combination
+RARE = 0.2  # the prior of the rarest forms that are still plainly numbers
 
 _DAY, _YEAR = r"(0?[1-9]|[12]\d|3[01])", r"(\d\d|[12]\d\d\d)"
 # Each form with its prior. The first that matches counts.
@@ -17,13 +18,14 @@ _FORMS = [
     (r"-?\d+([.,]\d+)?[.,]?-?|-?\d{1,3}([.,]\d\d\d)+([.,]\d\d)?[.,]?-?", 1.0),
     (r"\d\d?(:[0-5]\d){1,2}", 1.0),
     (r"\?+|-", 1.0),
-    (r"-?[.,]\d+|\d{1,3}/\d{1,4}|\d+:\d+|\d+(\.\d+)+", 0.2),
+    (r"-?[.,]\d+|\d{1,3}/\d{1,4}|\d+:\d+|\d+(\.\d+)+", RARE),
     (r"\d+(-\d+)+", 0.05),
     (r"[\d.,]*\?[\d.,?]*", 0.04),
     (r"\d+([-/]\d+)+", 0.02),
 ]
 FORMS = [(re.compile(pattern), prior) for pattern, prior in _FORMS]
 MALFORMED = 0.01
+SPACED_THOUSANDS = re.compile(r"-?[1-9]\d?( \d\d\d)+([.,]\d\d)?[.,]?-?")  # `100 101` may be two
 
 
 def prior(text: str) -> float:

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mnist_express.reading import doubt
-from mnist_express.reading.boundaries import cut_apart
 from mnist_express.reading.finder.characters import Character, bounds
 from mnist_express.reading.finder.network import DIGITS, OTHER
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.cells import Slot, Slots
 from mnist_express.reading.layout.lines import Group
-from mnist_express.reading.layout.tables import find_layout
+from mnist_express.reading.layout.tables import Layout, find_layout
 from mnist_express.reading.result import (
     BLANK,
     Cell,
@@ -49,15 +48,11 @@ Opinions = dict[Character, Opinion]
 def transcribe(writing: Writing, opinions: Opinions) -> Reading:
     if not writing.characters:
         return BLANK
-    groups, slots = find_layout(writing)
-    opinions = opinions | _by_column(slots, opinions)
-    cut = set().union(*map(cut_apart, groups))
-    read = {
-        group[0]: number_of(group, writing, opinions, cut=group[0] in cut)
-        for group in chain(*groups)
-    }
-    tables = [_table(own, read, writing) for own in slots]
-    lines = [[read[group[0]] for group in line] for line in groups]
+    layout = find_layout(writing)
+    opinions = opinions | _by_column(layout.tables, opinions)
+    read = {group[0]: number_of(group, writing, layout, opinions) for group in chain(*layout.lines)}
+    tables = [_table(slots, read, writing) for slots in layout.tables]
+    lines = [[read[group[0]] for group in line] for line in layout.lines]
     statuses: list[Status] = [number.status for number in read.values()]
     cells = [cell for table in tables for row in table.rows for cell in row]
     if doubt.leaves_writing_unexplained(writing) or any(c.status == "unsure" for c in cells):
@@ -80,7 +75,7 @@ def spelled(group: Group, opinions: Opinions) -> tuple[str, np.ndarray]:
     return text, of_kind * np.where([symbol in DIGITS for symbol in text], of_digit, 1)
 
 
-def number_of(group: Group, writing: Writing, opinions: Opinions, *, cut: bool) -> Number:
+def number_of(group: Group, writing: Writing, layout: Layout, opinions: Opinions) -> Number:
     text, confidences = spelled(group, opinions)
     overruled = [
         symbol in DIGITS and _is_unlike_a_digit(mark) and not opinions[mark].taught
@@ -91,9 +86,8 @@ def number_of(group: Group, writing: Writing, opinions: Opinions, *, cut: bool) 
         for symbol, unsure in zip(text, (confidences < SURE_CHARACTER) | overruled, strict=True)
     ]
     if set(statuses) == {"ok"} and (
-        cut
-        or doubt.chance_right(doubt.evidence(group, text, confidences, writing)) < doubt.SURE_NUMBER
-        or doubt.is_suspect(group, text, writing)
+        doubt.chance_right(doubt.evidence(group, text, confidences, writing)) < doubt.SURE_NUMBER
+        or doubt.is_suspect(group, text, writing, layout)
     ):
         statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"
     digits = [
@@ -164,12 +158,8 @@ def _cell(slot: Slot, read: dict[Character, Number], writing: Writing) -> Cell:
 
 
 def _crop(box: np.ndarray, writing: Writing) -> np.ndarray:
-    corners = box * writing.main.zoom + CROP_MARGIN * np.array([-1, -1, 1, 1])
-    left, top, right, bottom = np.clip(corners, 0, None).astype(int)
-    grey = writing.main.grey
-    return grey[
-        min(top, len(grey) - 1) : bottom + 1, min(left, grey.shape[1] - 1) : right + 1
-    ].copy()
+    view = writing.main
+    return view.crop(box + CROP_MARGIN / view.zoom * np.array([-1, -1, 1, 1])).copy()
 
 
 def _words_joined(digits: list[Digit]) -> list[Digit]:

@@ -41,12 +41,13 @@ def truth_at(group: Group, others: list[Group], scene: Scene) -> str:
 def judged_numbers(scene: Scene, model: Model) -> Iterator[tuple[doubt.Evidence, bool]]:
     writing = find_writing(decode(Image.fromarray(scene.grey)))
     opinions = model.opinions(writing.characters)
-    groups = [group for line in find_layout(writing)[0] for group in line]
+    layout = find_layout(writing)
+    groups = [group for line in layout.lines for group in line]
     for group in groups if not writing.page.turns else []:
         text, confidences = spelled(group, opinions)
         # Any other number is unsure whatever its chance.
         sure = OTHER not in text and confidences.min() >= SURE_CHARACTER
-        if sure and not doubt.is_suspect(group, text, writing):
+        if sure and not doubt.is_suspect(group, text, writing, layout):
             right = doubt.value_of(text) == doubt.value_of(truth_at(group, groups, scene))
             yield doubt.evidence(group, text, confidences, writing), right
 

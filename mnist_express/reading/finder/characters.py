@@ -1,6 +1,7 @@
 """A character that the finder found: its box, its ink and what it may be."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -15,6 +16,7 @@ from mnist_express.reading.finder.network import CLASSES, DIGITS, OTHER, SIGNS
 CLEAR_PEAK = 0.4  # a peak this high is a character; lower finds more, and makes more up
 SOLID = 0.95  # of its convex hull; a character with more ink is a blot
 TWICE = 0.7  # boxes that share so much of the smaller one are of one character
+BELOW_MIDDLE = {".": 0.35, ",": 0.5}  # where these signs stand, in heights of their line
 INK_ZOOM = 2  # a character's ink is enlarged so much, which smooths its outline
 
 
@@ -30,6 +32,11 @@ class Character:
     @cached_property
     def center(self) -> np.ndarray:
         return (self.box[:2] + self.box[2:]) / 2
+
+    @cached_property
+    def anchor(self) -> np.ndarray:
+        """Where it counts as standing: at the middle of its line, which a comma hangs below."""
+        return self.center - (0, BELOW_MIDDLE.get(self.guess, 0) * self.size)
 
     @cached_property
     def guess(self) -> str:
@@ -74,6 +81,11 @@ def no_digit(box: np.ndarray, ink: np.ndarray) -> Character:
 def bounds(characters: list[Character]) -> np.ndarray:
     boxes = np.array([character.box for character in characters])
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
+
+
+def text_of(characters: Iterable[Character]) -> str:
+    """What the finder alone reads."""
+    return "".join(character.guess for character in characters)
 
 
 def without_signs(characters: list[Character]) -> list[Character]:

@@ -55,6 +55,12 @@ class View:
         """The height of most of the writing."""
         return float(np.sort(self.sightings["size"])[len(self.sightings) // 2])
 
+    def crop(self, box: np.ndarray) -> np.ndarray:
+        """The pixels in a box of the page: at least one, even if the box is off the page."""
+        last = np.array(self.grey.shape[::-1] * 2) - 1
+        left, top, right, bottom = (box * self.zoom).clip(0, last).astype(int)
+        return self.grey[top : bottom + 1, left : right + 1]
+
 
 def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
     """Run the network on the whole page, or only on the tiles that hold the sightings `near`."""

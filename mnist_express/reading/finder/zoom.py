@@ -73,8 +73,7 @@ def _encircles(mark: Character, view: View) -> bool:
     """Whether a mark is a ring around something else, as around a total."""
     if mark.guess not in ("0", OTHER):
         return False
-    left, top, right, bottom = (mark.box * view.zoom).clip(0).astype(int)
-    grey = view.grey[top : bottom + 1, left : right + 1]
+    grey = view.crop(mark.box)
     _, pieces = cv2.connectedComponents(np.uint8(grey < grey.max() - PLAIN * np.ptp(grey)))
     rows, columns = (side // 4 for side in grey.shape)
     inner = pieces[rows : -rows or None, columns : -columns or None]
@@ -84,9 +83,7 @@ def _encircles(mark: Character, view: View) -> bool:
 
 def _fill(mark: Character, view: View) -> float | None:
     """The grey in the middle of a mark, if most of that is of one grey."""
-    left, top, right, bottom = (mark.box * view.zoom).clip(0).astype(int)
-    inset = min(right - left, bottom - top) // 5
-    middle = view.grey[top + inset : bottom - inset + 1, left + inset : right - inset + 1]
+    middle = view.crop(mark.box + min(mark.box[2:] - mark.box[:2]) / 5 * np.array([1, 1, -1, -1]))
     dark, usual, bright = np.percentile(middle, [5, 50, 95])
     return usual if bright - dark < PLAIN * np.ptp(view.grey) else None
 

@@ -29,14 +29,14 @@ Slots = list[list[Slot]]
 
 
 def inside(grid: Grid, characters: list[Character]) -> list[Character]:
-    centers = grid.straighten(np.array([own.center for own in characters]).reshape(-1, 2))
+    centers = grid.straighten(np.array([own.anchor for own in characters]).reshape(-1, 2))
     low, high = np.transpose([edges[[0, -1]] for edges in grid.edges])
     return [characters[i] for i in np.flatnonzero(((centers > low) & (centers < high)).all(axis=1))]
 
 
 def ruled_cells(grid: Grid, characters: list[Character]) -> Slots:
-    """Give each of the characters inside a grid to the cell that holds its centre."""
-    centers = grid.straighten(np.array([character.center for character in characters]))
+    """Give each of the characters inside a grid to the cell that holds its anchor."""
+    centers = grid.straighten(np.array([character.anchor for character in characters]))
     us, vs = (_with_gutters(grid, characters, centers, axis) for axis in (0, 1))
     rows, columns = np.searchsorted(vs, centers[:, 1]) - 1, np.searchsorted(us, centers[:, 0]) - 1
     corners = grid.straighten.inverse(np.stack(np.meshgrid(us, vs), axis=2).reshape(-1, 2))

@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from mnist_express.reading.finder.characters import without_signs
+from mnist_express.reading.finder.characters import Character, text_of, without_signs
 from mnist_express.reading.finder.network import SIGNS
 from mnist_express.reading.finder.writing import Writing
+from mnist_express.reading.layout.boundaries import near_neighbors
 from mnist_express.reading.layout.cells import Slots, inside, ruled_cells
 from mnist_express.reading.layout.columns import blocks_of, unruled_cells
 from mnist_express.reading.layout.lines import (
+    CLEAR_SPACE,
     WIDEST_BOX,
     Group,
     Line,
@@ -20,17 +23,21 @@ from mnist_express.reading.layout.lines import (
 )
 from mnist_express.reading.layout.squared_paper import (
     OBLONG,
+    TIGHT,
     is_squared_paper,
     runs_off_the_page,
     table_grids,
 )
-from mnist_express.reading.syntax import prior
-
-USUAL_FORM = 0.2  # the least prior of a text whose signs may share boxes with its digits
+from mnist_express.reading.syntax import RARE, prior
 
 
-def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
-    """Return all lines and the tables, each in reading order."""
+class Layout(NamedTuple):
+    lines: list[Line]  # all of them, with the tables' rows, in reading order
+    tables: list[Slots]  # in reading order
+    crowded: set[Character]  # the first of each number that may be one with its neighbour
+
+
+def find_layout(writing: Writing) -> Layout:
     view, grids = table_grids(writing) if len(writing.characters) > 1 else (writing.main, [])
     tables, boxed, rest = [], list[list[Group]](), writing.characters
     for grid in grids:
@@ -51,6 +58,7 @@ def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
             rest = [character for character in rest if character not in taken]
     lines = find_lines(replace(writing, characters=rest, main=view), boxed, specks=not tables)
     rows = [[group for slot in row for group in slot.groups] for row in chain(*tables)]
+    crowded = near_neighbors(lines, CLEAR_SPACE) | near_neighbors(rows, TIGHT)
     for block in blocks_of(lines):
         numbers = np.mean([_is_clear_number(group) for group in chain(*block)])
         if not rows or numbers > 0.5:  # prose around a ruled table is no second one
@@ -58,17 +66,17 @@ def find_layout(writing: Writing) -> tuple[list[Line], list[Slots]]:
     if rows:
         slope = slope_of(writing.characters)
         lines = sorted(filter(None, lines + rows), key=lambda line: level_of(line, slope))
-    return lines, _in_reading_order(tables)
+    return Layout(lines, _in_reading_order(tables), crowded)
 
 
 def _is_spelled_out(cells: list[Group]) -> bool:
     """Whether cells hold a character each, apart from signs that join them into one number."""
     if all(len(cell) == 1 for cell in cells):
         return True
-    text = "".join(character.guess for character in chain(*cells))
+    text = text_of(chain(*cells))
     signed = any(len(cells[end]) > 1 and text[end] in SIGNS for end in (0, -1))
     single = all(len(without_signs(cell)) < 2 for cell in cells)
-    return single and not signed and prior(text) >= USUAL_FORM
+    return single and not signed and prior(text) >= RARE
 
 
 def _are_boxes(slots: Slots, size: float) -> bool:

@@ -5,8 +5,8 @@ from itertools import pairwise
 from mnist_express.reading.finder.characters import Character, bounds
 from mnist_express.reading.finder.network import DIGITS
 from mnist_express.reading.layout.lines import SPACE, Group, Line
-from mnist_express.reading.layout.squared_paper import TIGHT
 
+LOOSE_MINUS = 1.6  # a minus may stand so many times farther from its number than a digit does
 LOPSIDED = 2.0  # a gap beside a sign that is so many times any other may be a space
 RAISED = (0.72, 0.25)  # raised cents are at most so high, and stand at least so far above the line
 
@@ -17,16 +17,21 @@ def may_be_two_numbers(group: Group) -> bool:
     return len(unsigned) > 2 and (_has_a_space(unsigned) or _has_raised_cents(unsigned))
 
 
-def cut_apart(line: Line) -> set[Character]:
-    """The first character of each number that stands as near to the next as its own digits do."""
-    return {
-        own[0]
-        for before, after in pairwise(line)
-        if {before[-1].guess, after[0].guess} <= set(DIGITS)
-        and abs(_gap(before[-1], after[0])) < TIGHT
-        and abs(before[-1].center[1] - after[0].center[1]) < after[0].size / 2
-        for own in (before, after)
-    }
+def near_neighbors(lines: list[Line], gap: float) -> set[Character]:
+    """The first character of each number that is within `gap` of another, and level with it."""
+    pairs = (pair for line in lines for pair in pairwise(line))
+    return {own[0] for pair in pairs if _may_be_one_number(*pair, gap) for own in pair}
+
+
+def _may_be_one_number(before: Group, after: Group, gap: float) -> bool:
+    last, first = before[-1], after[0]
+    minus = len(before) == 1 and last.guess == "-"
+    return bool(
+        first.guess in DIGITS
+        and (minus or last.guess in DIGITS)
+        and abs(_gap(last, first)) < gap * (LOOSE_MINUS if minus else 1)
+        and abs(last.center[1] - first.center[1]) < first.size / 2
+    )
 
 
 def _has_a_space(group: Group) -> bool:
