@@ -258,6 +258,14 @@ def test_a_full_page_of_small_digits_keeps_its_resolution(model):
     assert model.read(saved(page)).text == "\n".join(map(" ".join, numbers))
 
 
+@pytest.mark.parametrize("small", ["682", "410", "357"])
+def test_tiny_writing_is_found_beside_very_large(model, small):
+    page = Image.new("L", (1500, 2000), 255)
+    page.paste(0, (200, 150), Image.fromarray(ink_of("3204", pen=14)))
+    page.paste(0, (700, 1500), Image.fromarray(ink_of(small, size=14 / 180, pen=1.5, margin=3)))
+    assert model.read(page).text == f"3204\n{small}"
+
+
 def test_too_many_characters_are_refused(model, monkeypatch):
     monkeypatch.setattr("mnist_express.reading.finder.view.MAX_CHARACTERS", 3)
     with pytest.raises(InputError, match="limit of 3 characters"):

@@ -56,6 +56,11 @@ def network_input(grey: np.ndarray) -> np.ndarray:
     )
 
 
+def thin_strokes(grey: np.ndarray) -> np.ndarray:
+    """How much darker each pixel is than the paper around it, in grey levels."""
+    return cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _square(WIDEST_STROKE))
+
+
 def padded_input(grey: np.ndarray) -> np.ndarray:
     """A batch of one picture, whose pixel `(0, 0)` is at `(PADDING, PADDING)`."""
     height, width = grey.shape

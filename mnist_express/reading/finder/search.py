@@ -15,7 +15,7 @@ from mnist_express.reading.finder.characters import (
 )
 from mnist_express.reading.finder.network import SIZE
 from mnist_express.reading.finder.page import Page
-from mnist_express.reading.finder.view import SIGHTING, view_page
+from mnist_express.reading.finder.view import view_page
 from mnist_express.reading.finder.writing import Writing, with_other_sizes
 from mnist_express.reading.finder.zoom import FIRST_HEIGHT, zoom_in
 from mnist_express.reading.pictures.decode import Picture, Source, decode
@@ -28,7 +28,7 @@ TURN_EVIDENCE = np.array([0, 6, 8.5, 6])
 
 def find_writing(picture: Picture) -> Writing:
     if (page := Page.of(picture)).is_noise:
-        nothing = view_page(page, FIRST_HEIGHT / max(page.size), near=np.empty(0, SIGHTING))
+        nothing = view_page(page, FIRST_HEIGHT / max(page.size), near=np.empty((0, 2)))
         noise = no_digit(np.r_[0, 0, page.size], thumbnail(page.preview, INK_ZOOM * SIZE))
         return Writing(page, [noise], nothing.leftovers, nothing, complete=True)
     page, views = zoom_in(page)

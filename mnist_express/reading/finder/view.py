@@ -63,12 +63,12 @@ class View:
 
 
 def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
-    """Run the network on the whole page, or only on the tiles that hold the sightings `near`."""
+    """Run the network on the whole page, or only on the tiles that hold the places `near`."""
     grey = page.at(zoom)
     rulings = np.zeros((2, *(-(-side // 2) for side in grey.shape)), np.uint8)
     sightings, characters = [np.empty(0, SIGHTING)], list[Character]()
     leftovers: list[list[np.ndarray]] = [[np.empty((0, 3))] for _ in Leftovers._fields]
-    cores = _tiles(grey.shape, None if near is None else np.c_[near["x"], near["y"]] * zoom)
+    cores = _tiles(grey.shape, None if near is None else near * zoom)
     for core, shift, maps in _mapped(grey, list(cores)):
         own = core - shift[[0, 1, 0, 1]]  # in the pixels of the maps
         found, left_over = characters_in(maps)
@@ -83,6 +83,10 @@ def view_page(page: Page, zoom: float, near: np.ndarray | None = None) -> View:
         rulings[:, *_halved(core)] = 255 * maps.rulings[:, *_halved(own)]
     joined = Leftovers(*map(np.concatenate, leftovers))
     return View(zoom, grey, np.concatenate(sightings), characters, joined, rulings)
+
+
+def places_of(sightings: np.ndarray) -> np.ndarray:
+    return np.c_[sightings["x"], sightings["y"]]
 
 
 def _mapped(

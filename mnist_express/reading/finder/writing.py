@@ -1,7 +1,7 @@
 """All the writing of a page: the main view's, and what is larger, smaller or light on dark."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +11,11 @@ from mnist_express.reading.finder.characters import (
     Leftovers,
     apart_from,
     turn_odds,
+    without_signs,
 )
-from mnist_express.reading.finder.network import DIGITS, OTHER, SIZE
+from mnist_express.reading.finder.network import DIGITS, OTHER, SIZE, thin_strokes
 from mnist_express.reading.finder.page import Page
-from mnist_express.reading.finder.view import FLAT, View, view_page
+from mnist_express.reading.finder.view import FLAT, View, places_of, view_page
 from mnist_express.reading.finder.zoom import (
     GOOD_ZOOM,
     MOST_VIEWS,
@@ -27,9 +28,11 @@ from mnist_express.reading.finder.zoom import (
 
 USABLE_ZOOM = 1.55  # other writing is read along with it when it is within this factor
 CLOSER_PIXELS = 150_000  # in the search for small writing beside large; more finds smaller, slowly
+CLOSEST = 0.6  # the zoom at which that search sees writing of 12 pixels well
 BESIDE = np.array([-0.5, -0.15, 0.5, 0.15])  # heights around a character that hold no other writing
 LEAST_WRITING = 0.35  # area, in units of its height squared, that is worth another view
 DOUBTFUL_TURN = 2.5  # the log likelihood ratio for a turn from which no number is `ok`
+FAR = 3.0  # heights from the nearest character
 PART = 0.4  # boxes from two views that share so much of the smaller are of one mark
 
 
@@ -51,7 +54,7 @@ class Writing:
 
 def with_other_sizes(page: Page, views: list[View]) -> Writing:
     """Add the writing that was too large or too small for the main view, or light on dark."""
-    main = views[-1]
+    main = replace(views[-1], characters=_without_specks(views[-1].characters))
     # A coarser view says more about large writing than the main one, and less about small.
     large = [view.sightings[view.sightings["size"] > SIZE / main.zoom] for view in views[:-1]]
     sightings = np.concatenate([_closer_look(page, main), *large])
@@ -64,7 +67,7 @@ def with_other_sizes(page: Page, views: list[View]) -> Writing:
         alike = within(unread["size"] / size, USABLE_ZOOM)
         own, unread = unread[alike], unread[~alike]
         if _area(own) >= LEAST_WRITING:
-            view = _settled_view(page, size, own)
+            view = _settled_view(page, size, places_of(own))
             found[view] = [
                 c
                 for c in view.characters
@@ -81,28 +84,49 @@ def with_other_sizes(page: Page, views: list[View]) -> Writing:
     return Writing(page, characters, main.leftovers, main, complete=not len(unread))
 
 
+def _without_specks(characters: list[Character]) -> list[Character]:
+    """A point that is far from all writing is dirt, or much smaller writing."""
+    if not len(centers := np.array([own.center for own in without_signs(characters)])):
+        return characters
+    return [
+        own
+        for own in characters
+        if own.guess not in ".,:" or np.abs(centers - own.center).max(axis=1).min() < FAR * own.size
+    ]
+
+
 def _closer_look(page: Page, main: View) -> np.ndarray:
     """The sightings; from a finer view, if small writing could have been invisible in this one."""
-    zoom = min(STEP * main.zoom, math.sqrt(CLOSER_PIXELS / math.prod(page.size)))
-    if main.zoom * SMALLEST >= 2.5 or zoom < 1.5 * main.zoom:
+    if main.zoom * SMALLEST >= 2.5:
         return main.sightings
-    rest = page.at(zoom)
-    paper = np.median(rest[::4, ::4])
-    for character in main.characters:
-        left, top, right, bottom = (
-            ((character.box + BESIDE * character.size) * zoom).clip(0).astype(int)
-        )
-        rest[top : bottom + 1, left : right + 1] = paper
-    if paper - rest.min() < FLAT:
+    zoom = min(max(_affordable_zoom(page.size), main.zoom), STEP * main.zoom)
+    if not len(marks := _other_marks(page, zoom, main.characters)):
         return main.sightings
-    finer = view_page(page, zoom).sightings
+    zoom = min(_affordable_zoom(np.ptp(marks, axis=0) + 1 / zoom), max(zoom, CLOSEST))
+    if zoom < 1.5 * main.zoom:
+        return main.sightings
+    finer = view_page(page, zoom, marks).sightings
     small = SIZE / main.zoom / STEP
     large = main.sightings[main.sightings["size"] >= small]
     return np.concatenate([large, finer[finer["size"] < small]])
 
 
+def _affordable_zoom(sides: np.ndarray | tuple[int, int]) -> float:
+    return math.sqrt(CLOSER_PIXELS / math.prod(sides))
+
+
+def _other_marks(page: Page, zoom: float, known: list[Character]) -> np.ndarray:
+    """The places `(n, 2)` of thin dark marks that are clear of the known characters."""
+    darkness = thin_strokes(page.at(zoom))
+    for character in known:
+        box = (character.box + BESIDE * character.size) * zoom
+        left, top, right, bottom = box.clip(0).astype(int)
+        darkness[top : bottom + 1, left : right + 1] = 0
+    return np.argwhere(darkness.T >= FLAT) / zoom
+
+
 def _settled_view(page: Page, size: float, near: np.ndarray) -> View:
-    """View the writing around some sightings, and once more if they misjudged its size."""
+    """View the writing around some places, and once more if its size was misjudged."""
     largest = largest_zoom(page)
     view = view_page(page, min(SIZE / size, largest), near)
     own = view.sightings[within(view.sightings["size"] / size, STEP)]
@@ -116,8 +140,8 @@ def _with_light_writing(page: Page, main: View) -> list[Character]:
     light = main.sightings[main.sightings["light"] > 0]
     if _area(light) < LEAST_WRITING:
         return main.characters
-    places = np.c_[light["x"], light["y"]]
-    inverted = view_page(page.inverted(), main.zoom, light).characters
+    places = places_of(light)
+    inverted = view_page(page.inverted(), main.zoom, places).characters
     own = [c for c in inverted if np.abs(places - c.center).max(axis=1).min() < c.size / 2]
     own = [character for character in own if character.is_clear]
     return own + apart_from(main.characters, own, PART)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mnist_express.reading.finder.characters import Character, without_signs
-from mnist_express.reading.finder.network import DIGITS, WIDEST_STROKE
+from mnist_express.reading.finder.network import DIGITS, thin_strokes
 from mnist_express.reading.finder.view import RULED, View
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.finder.zoom import within
@@ -74,8 +74,7 @@ def _is_faint(grid: Grid, writing: Writing) -> bool:
 
 def _darkness(view: View) -> np.ndarray:
     """Of thin strokes, at the size of the rulings' maps."""
-    square = np.ones((WIDEST_STROKE,) * 2, np.uint8)
-    return cv2.dilate(cv2.morphologyEx(view.grey, cv2.MORPH_BLACKHAT, square), None)[::2, ::2]
+    return cv2.dilate(thin_strokes(view.grey), None)[::2, ::2]
 
 
 def _darker_rulings(view: View) -> View:
