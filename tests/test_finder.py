@@ -213,10 +213,10 @@ def test_a_point_on_the_end_of_a_digits_stroke_is_in_doubt(x, status):
     assert (reading.text, reading.status) == ("1.2", status)
 
 
-def spaced(text, space):
+def spaced(text, space, y=100):
     """Characters that nearly touch, with a `space` of so many heights between the words."""
     xs = 100 + np.cumsum([20 * space - 2 if own == " " else 16 for own in text])
-    return [character(own, x, 100) for own, x in zip(text, xs, strict=True) if own != " "]
+    return [character(own, x, y) for own, x in zip(text, xs, strict=True) if own != " "]
 
 
 @pytest.mark.parametrize(
@@ -227,6 +227,10 @@ def spaced(text, space):
         ("69 727", 1.5, "69 727", ["ok", "ok"]),
         ("100 101", 0.8, "100 101", ["unsure", "unsure"]),
         ("98 99 100", 0.8, "98 99 100", ["unsure"] * 3),
+        ("574 -88", 0.8, "574 -88", ["unsure", "unsure"]),
+        ("???? -93", 0.45, "? -93", ["not_a_digit", "ok"]),
+        ("????- 93", 0.45, "? 93", ["not_a_digit", "unsure"]),
+        ("????: 93", 0.45, "? 93", ["not_a_digit", "ok"]),
         ("- 983", 1.3, "- 983", ["not_a_digit", "unsure"]),
         ("- 983", 2.0, "- 983", ["not_a_digit", "ok"]),
     ],
@@ -234,3 +238,20 @@ def spaced(text, space):
 def test_a_narrow_space_parts_thousands_or_is_in_doubt(written, space, text, statuses):
     reading = read(writing_of(spaced(written, space)))
     assert (reading.text, [number.status for number in reading.numbers]) == (text, statuses)
+
+
+def test_two_narrow_columns_are_no_thousands():
+    reading = read(writing_of(spaced("10 969", 0.8) + spaced("11 157", 0.8, y=140)))
+    assert reading.text == "10 969\n11 157"
+
+
+@pytest.mark.parametrize(("y", "status"), [(116, "unsure"), (119, "unsure"), (130, "ok")])
+def test_a_dot_below_a_gap_casts_doubt(y, status):
+    dot = replace(character(".", 0, 0), box=np.array([130.0, y - 1, 132, y + 1]))
+    digits = [character(own, 100 + 20 * i, 100) for i, own in enumerate("798")]
+    assert read(writing_of([*digits, dot])).status == status
+
+
+@pytest.mark.parametrize(("x", "status"), [(84, "unsure"), (60, "ok")])
+def test_a_weak_peak_before_a_number_may_be_its_minus(x, status):
+    assert read(writing_of(NUMBER, peaks=[x, 87, 0.3])).status == status

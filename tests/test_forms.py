@@ -130,8 +130,7 @@ def test_a_comma_that_hangs_into_the_next_row_stays_with_its_number(model):
     for (row, column), text in np.ndenumerate(rows):
         ink = Image.fromarray(ink_of(text, size=0.24, pen=3, margin=3))
         sheet.paste(0, (75 + 170 * column, 96 + 80 * row), ink)
-    (table,) = model.read(sheet).tables
-    assert [[cell.text for cell in row] for row in table.rows] == rows
+    assert cells_of(model.read(sheet)) == rows
 
 
 @pytest.mark.parametrize("pitch", [50, 64])
@@ -144,3 +143,54 @@ def test_a_comb_with_short_ticks_holds_one_number(model, pitch):
         ink = Image.fromarray(ink_of(digit, size=0.18, pen=3, margin=2))
         sheet.paste(0, (x + (pitch - ink.width) // 2, top), ink)
     assert model.read(sheet).text == "931877"
+
+
+def written(sheet, text, left, top, **how):
+    """Returns where the writing ends."""
+    ink = Image.fromarray(ink_of(text, size=0.2, pen=3, margin=2, **how))
+    sheet.paste(0, (left, top), ink)
+    return left + ink.width
+
+
+def cells_of(reading):
+    return [[cell.text for cell in row] for row in reading.tables[0].rows]
+
+
+def test_a_spaced_colon_parts_no_column(model):
+    times = [["14:45", "18:30"], ["13:00", "19:25"], ["12:35", "17:20"]]
+    sheet = table_of([["", ""]] * 3, cell=(220, 70))
+    for (row, column), time in np.ndenumerate(times):
+        x, y = 85 + 220 * column, 76 + 70 * row
+        written(sheet, time[:2], x + 48 - ink_of(time[:2], size=0.2, margin=0).shape[1], y)
+        written(sheet, ":", x + 72, y + 10)
+        written(sheet, time[3:], x + 98, y)
+    assert cells_of(model.read(sheet)) == times
+
+
+def test_a_minus_that_crosses_a_wall_stays_with_its_number(model):
+    rows = [["-733", "-254"], ["372", "-68"], ["-95", "407"]]
+    sheet = table_of([["", ""]] * 3, cell=(150, 70))
+    for (row, column), text in np.ndenumerate(rows):
+        x, y = 68 + 150 * column, 76 + 70 * row
+        written(sheet, text.lstrip("-"), x, y)
+        if text[0] == "-":
+            ImageDraw.Draw(sheet).line((x - 24, y + 20, x - 4, y + 19), 0, 3)
+    assert cells_of(model.read(sheet)) == rows
+
+
+@pytest.mark.parametrize("column", [0, 1])
+@pytest.mark.parametrize("gap", [45, 80])
+def test_a_number_that_runs_out_of_its_cell_is_never_surely_two(model, column, gap):
+    sheet = table_of([["27", "48"], ["", ""], ["35", "60"]], cell=(130, 70))
+    wall = 190 + 130 * column
+    width = ink_of("894", size=0.2, gap=gap, margin=2).shape[1]
+    written(sheet, "8942", wall - width - gap // 10, 146, gap=gap)
+    sure = {number.text for number in model.read(sheet).numbers if number.status == "ok"}
+    assert {"27", "60"} <= sure <= {"27", "48", "35", "60", "8942"}
+
+
+def test_digits_above_a_tables_walls_are_no_comb(model):
+    sheet = table_of([["27", "48", "35", "90"]] * 2, cell=(110, 70))
+    for column, digit in enumerate("3572"):
+        written(sheet, digit, 104 + 110 * column, 14)
+    assert model.read(sheet).text.startswith("3 5 7 2\n")

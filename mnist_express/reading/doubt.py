@@ -13,13 +13,14 @@ from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.hidden_marks import mark_between, one_beside, wall_at_a_one
 from mnist_express.reading.layout.boundaries import may_be_two_numbers
 from mnist_express.reading.layout.grids import SHORTEST
-from mnist_express.reading.layout.lines import LINE_REACH, Group
+from mnist_express.reading.layout.spaces import Group
 from mnist_express.reading.layout.tables import Layout
 from mnist_express.reading.syntax import MALFORMED, prior
 
 BESIDE = np.array([-1, -0.3, 1, 0.3])  # heights around a number that count as its own
 RIVAL = 0.25  # a peak this high in a gap could be a character
 HALF_WIDTH = 0.3  # of a digit, in heights
+SUNK = 0.12  # a point that starts so many heights below its digits may be a stray mark
 STRAY_INK = 0.06  # so much unexplained ink, in heights squared, could be a character
 
 
@@ -61,7 +62,7 @@ def is_suspect(group: Group, text: str, writing: Writing, layout: Layout) -> boo
     value = value_of(text)
     return (
         prior(value) == MALFORMED
-        or group[0] in layout.crowded
+        or group[0] in layout.doubtful
         or may_lack_a_character(group, writing)
         or may_repeat_a_character(group)
         or may_be_two_numbers(group[: len(value)])
@@ -79,6 +80,7 @@ def may_lack_a_character(group: Group, writing: Writing) -> bool:
     return (
         has_stray_ink(_surroundings(group), writing)
         or any(_has_rival(*gap, writing) or mark_between(*gap, writing.main) for gap in gaps)
+        or _may_lack_a_minus(group[0], writing)
         or one_beside(group, writing.main)
     )
 
@@ -90,16 +92,19 @@ def may_repeat_a_character(group: Group) -> bool:
 
 
 def may_invent_a_point(group: Group) -> bool:
-    """Whether a point lies far below the digit before it, or is a blob that ends its foot."""
-    return any(
-        b.anchor[1] - a.anchor[1] > LINE_REACH * a.size
-        or (a.box[2] > b.box[0] and _share_ink(a, b))
-        for a, b in pairwise(group)
-        if b.guess in ".,"
-    )
+    """Whether a point lies well below the digits beside it, or is a blob on a stroke of theirs."""
+    for place, point in enumerate(group):
+        beside = [own for own in group[max(place - 1, 0) : place + 2] if own.guess in DIGITS]
+        if point.guess in ".," and beside:
+            sunk = point.box[1] > bounds(beside)[3] + SUNK * point.size
+            if sunk or any(_share_ink(point, digit) for digit in beside):
+                return True
+    return False
 
 
 def _share_ink(first: Character, second: Character) -> bool:
+    if first.box[2] <= second.box[0] or second.box[2] <= first.box[0]:
+        return False
     box, zoom = bounds([first, second]), SIZE / first.size
     return bool((np.minimum(painted([first], box, zoom), painted([second], box, zoom)) > 127).any())
 
@@ -109,6 +114,11 @@ def _has_rival(first: Character, second: Character, writing: Writing) -> bool:
     room = first.size * np.array([HALF_WIDTH, -0.7, -HALF_WIDTH, 0.7])
     between = np.concatenate([first.center, second.center]) + room
     return bool(_within(between, writing.leftovers.peaks).max(initial=0) > RIVAL)
+
+
+def _may_lack_a_minus(first: Character, writing: Writing) -> bool:
+    before = np.tile(first.center, 2) + first.size * np.array([-1.2, -0.7, -HALF_WIDTH, 0.2])
+    return first.guess in DIGITS and _within(before, writing.leftovers.peaks).max(initial=0) > RIVAL
 
 
 def is_struck_out(group: Group, writing: Writing) -> bool:

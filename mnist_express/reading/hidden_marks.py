@@ -6,7 +6,7 @@ import numpy as np
 
 from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.view import RULED, View
-from mnist_express.reading.layout.lines import Group
+from mnist_express.reading.layout.spaces import Group
 
 NARROWEST_GAP = 4  # pixels
 PAPER = 3  # pixels on each side of a ruling that it is compared with

@@ -11,7 +11,7 @@ from mnist_express.reading.finder.characters import Character, bounds
 from mnist_express.reading.finder.network import DIGITS, OTHER
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.layout.cells import Slot, Slots
-from mnist_express.reading.layout.lines import Group
+from mnist_express.reading.layout.spaces import Group
 from mnist_express.reading.layout.tables import Layout, find_layout
 from mnist_express.reading.result import (
     BLANK,

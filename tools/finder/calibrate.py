@@ -13,7 +13,7 @@ from mnist_express.reading import doubt
 from mnist_express.reading.finder.characters import bounds
 from mnist_express.reading.finder.network import OTHER
 from mnist_express.reading.finder.search import find_writing
-from mnist_express.reading.layout.lines import Group
+from mnist_express.reading.layout.spaces import Group
 from mnist_express.reading.layout.tables import find_layout
 from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import decode

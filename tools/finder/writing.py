@@ -189,7 +189,8 @@ def write(text: str, hand: Hand, glyphs: Glyphs, rng: Generator) -> list[Charact
         if written and hand.kerning and text[place - 1 : place + 1].isalnum():
             x -= hand.kerning * _slack(written[-1].paths, paths)
         closes = symbol in "-:" + CLOSING and 0 < len(text.rstrip(".-: " + CLOSING)) <= place
-        raised = rng.uniform(0, 0.5) * (closes and rng.random() < 0.5)
+        high = 0.5 if closes else 0.25 * (symbol == "-" and not place and not hand.printed)
+        raised = rng.uniform(0, 0.5) * (rng.random() < high)
         paths = [path + [x - left, -raised] for path in paths]  # noqa: RUF005
         joined = hand.ligatures * (1 if symbol == text[place - 1] == "0" else 0.2)
         if written and text[place - 1] in DIGITS and symbol in DIGITS and rng.random() < joined:

@@ -2,12 +2,18 @@
 
 from itertools import pairwise
 
-from mnist_express.reading.finder.characters import Character, bounds
-from mnist_express.reading.finder.network import DIGITS
-from mnist_express.reading.layout.lines import SPACE, Group, Line
+import numpy as np
+from scipy.spatial import cKDTree
 
+from mnist_express.reading.finder.characters import Character, bounds
+from mnist_express.reading.finder.network import DIGITS, OTHER
+from mnist_express.reading.layout.spaces import CLEAR_SPACE, LOPSIDED, SPACE, Group, gap_between
+from mnist_express.reading.layout.squared_paper import TIGHT
+
+LIKE_ITS_OWN = 1.4  # a gap at a ruling, up to so many times a number's own gaps, may be one of them
 LOOSE_MINUS = 1.6  # a minus may stand so many times farther from its number than a digit does
-LOPSIDED = 2.0  # a gap beside a sign that is so many times any other may be a space
+NEIGHBORS = 3  # so many of the nearest groups are tried as the rest of a number
+UNDER = 0.5  # heights below a number, within which a speck may be its point
 RAISED = (0.72, 0.25)  # raised cents are at most so high, and stand at least so far above the line
 
 
@@ -17,25 +23,61 @@ def may_be_two_numbers(group: Group) -> bool:
     return len(unsigned) > 2 and (_has_a_space(unsigned) or _has_raised_cents(unsigned))
 
 
-def near_neighbors(lines: list[Line], gap: float) -> set[Character]:
-    """The first character of each number that is within `gap` of another, and level with it."""
-    pairs = (pair for line in lines for pair in pairwise(line))
-    return {own[0] for pair in pairs if _may_be_one_number(*pair, gap) for own in pair}
+def crowded(free: list[Group], in_cells: list[Group]) -> set[Character]:
+    """The first character of each group that may be one number with the one before or after it."""
+    if len(groups := free + in_cells) < 2:
+        return set()
+    starts, ends = ([_edge(group[end], end) for group in groups] for end in (0, -1))
+    nearest = cKDTree(starts).query(ends, min(NEIGHBORS, len(groups)))[1].tolist()
+    return {
+        groups[own][0]
+        for a, following in enumerate(nearest)
+        for b in following
+        if a != b and _may_go_on(groups[a], groups[b], ruled=max(a, b) >= len(free))
+        for own in (a, b)
+    }
 
 
-def _may_be_one_number(before: Group, after: Group, gap: float) -> bool:
+def above_specks(groups: list[Group], characters: list[Character]) -> set[Character]:
+    """The first character of each group that has a dot right below it, which is in no group."""
+    if not (specks := set(characters).difference(*groups)):
+        return set()
+    x, y = np.transpose([speck.center for speck in specks])
+    return {
+        group[0]
+        for group in groups
+        for _, _, right, bottom in [bounds(group)]
+        if ((x > group[0].box[2]) & (x < right) & (abs(y - bottom) < UNDER * group[0].size)).any()
+    }
+
+
+def _edge(character: Character, end: int) -> np.ndarray:
+    """The middle of its left side at the `end` 0, and of its right side at -1."""
+    return np.array([character.box[::2][end], character.anchor[1]])
+
+
+def _may_go_on(before: Group, after: Group, *, ruled: bool) -> bool:
     last, first = before[-1], after[0]
-    minus = len(before) == 1 and last.guess == "-"
-    return bool(
-        first.guess in DIGITS
-        and (minus or last.guess in DIGITS)
-        and abs(_gap(last, first)) < gap * (LOOSE_MINUS if minus else 1)
-        and abs(last.center[1] - first.center[1]) < first.size / 2
-    )
+    gap, level = gap_between(last, first), abs(last.anchor[1] - first.anchor[1]) < first.size / 2
+    if not level or not -TIGHT < gap < LOOSE_MINUS * CLEAR_SPACE or not _has_digits(after[:2]):
+        return False
+    if last.guess == OTHER:  # a dash after a word, or a minus?
+        return first.guess == "-" and bool(gap < LOPSIDED * gap_between(*after[:2]))
+    widest = CLEAR_SPACE
+    if ruled:
+        own = [gap_between(*pair) for group in (before, after) for pair in pairwise(group)]
+        widest = min(max(TIGHT, LIKE_ITS_OWN * max(own, default=0)), widest)
+    if last.guess == "-":
+        return bool(gap < LOOSE_MINUS * widest)
+    return bool(gap < widest) and _has_digits(before[-2:] if last.guess in ".," else [last])
+
+
+def _has_digits(characters: Group) -> bool:
+    return any(character.guess in DIGITS for character in characters)
 
 
 def _has_a_space(group: Group) -> bool:
-    gaps = [_gap(*pair) for pair in pairwise(group)]
+    gaps = [gap_between(*pair) for pair in pairwise(group)]
     *_, second, widest = sorted(gaps)
     at_a_sign = any(own.guess not in DIGITS for own in group[gaps.index(widest) :][:2])
     return at_a_sign and bool(widest > max(SPACE[0], LOPSIDED * second))
@@ -48,8 +90,3 @@ def _has_raised_cents(group: Group) -> bool:
     _, high, _, low = bounds(group[-2:])
     height = bottom - top
     return bool(low - high < RAISED[0] * height and bottom - low > RAISED[1] * height)
-
-
-def _gap(first: Character, second: Character) -> float:
-    """In heights of the writing."""
-    return (second.box[0] - first.box[2]) / first.size

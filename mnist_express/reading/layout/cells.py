@@ -8,12 +8,14 @@ import numpy as np
 from mnist_express.reading.finder.characters import Character
 from mnist_express.reading.finder.network import DIGITS, SIGNS
 from mnist_express.reading.layout.grids import Grid
-from mnist_express.reading.layout.lines import Line, groups_in_cell
+from mnist_express.reading.layout.lines import groups_in_cell
+from mnist_express.reading.layout.spaces import Line
 
 # In heights of the writing.
 GUTTERS = (1.1, 0.45)  # gaps between the cores of characters that divide a column, and a row
 TALL_ROW = 3.2  # a ruled row this tall may hold several
 JOINED = 0.5  # characters this near to each other, with no ruling between, are in one merged cell
+OWN_MINUS = 0.35  # a minus this near to the digit after it is in its cell, whatever wall it crosses
 ON_THE_LINE = 0.15  # a character whose centre is this near to a ruling may be the neighbour's
 
 
@@ -29,14 +31,14 @@ Slots = list[list[Slot]]
 
 
 def inside(grid: Grid, characters: list[Character]) -> list[Character]:
-    centers = grid.straighten(np.array([own.anchor for own in characters]).reshape(-1, 2))
+    centers = grid.straighten(_anchors(characters))
     low, high = np.transpose([edges[[0, -1]] for edges in grid.edges])
     return [characters[i] for i in np.flatnonzero(((centers > low) & (centers < high)).all(axis=1))]
 
 
 def ruled_cells(grid: Grid, characters: list[Character]) -> Slots:
     """Give each of the characters inside a grid to the cell that holds its anchor."""
-    centers = grid.straighten(np.array([character.anchor for character in characters]))
+    centers = grid.straighten(_anchors(characters))
     us, vs = (_with_gutters(grid, characters, centers, axis) for axis in (0, 1))
     rows, columns = np.searchsorted(vs, centers[:, 1]) - 1, np.searchsorted(us, centers[:, 0]) - 1
     corners = grid.straighten.inverse(np.stack(np.meshgrid(us, vs), axis=2).reshape(-1, 2))
@@ -67,6 +69,21 @@ def ruled_cells(grid: Grid, characters: list[Character]) -> Slots:
     return slots
 
 
+def _anchors(characters: list[Character]) -> np.ndarray:
+    """The place `(n, 2)` that decides each character's cell."""
+    anchors = np.array([own.anchor for own in characters]).reshape(-1, 2)
+    minuses = [(place, own) for place, own in enumerate(characters) if own.guess == "-"]
+    boxes = np.array([own.box for own in characters] if minuses else [])
+    for place, minus in minuses:
+        (x, y), (left, _, right, _) = minus.center, minus.box
+        gaps = np.maximum(boxes[:, 0] - right, left - boxes[:, 2])
+        gaps[(boxes[:, 1] > y) | (boxes[:, 3] < y)] = gaps[place] = np.inf
+        nearest = gaps.argmin()
+        if gaps[nearest] < OWN_MINUS * minus.size and anchors[nearest, 0] > x:
+            anchors[place] = anchors[nearest]
+    return anchors
+
+
 def _with_gutters(
     grid: Grid, characters: list[Character], centers: np.ndarray, axis: int
 ) -> np.ndarray:
@@ -79,6 +96,7 @@ def _with_gutters(
     bands = np.searchsorted(edges, middles)
     ends = np.maximum.accumulate(middles + cores)[:-1]
     starts = np.minimum.accumulate((middles - cores)[::-1])[::-1][1:]
+    joints = centers[[character.guess in ".,:/" for character in characters], axis]
     added = []
     for gap in np.flatnonzero((starts - ends > GUTTERS[axis] * grid.size) & (np.diff(bands) == 0)):
         own, first = digit & (bands == bands[gap]), np.arange(len(bands)) <= gap
@@ -88,7 +106,8 @@ def _with_gutters(
         # Digits at either end of wide cells are no two columns: some must face each other.
         facing = np.abs(before[:, None] - after).min(axis=1) < grid.size / 2
         tall = axis == 1 and np.diff(edges)[bands[gap] - 1] > TALL_ROW * grid.size
-        if tall or (facing.sum() > 1 and facing.mean() > 0.5):
+        joined = np.sum((joints > ends[gap]) & (joints < starts[gap]))  # as in `14 : 45`
+        if tall or (facing.sum() > max(1, 2 * joined) and facing.mean() > 0.5):
             added.append((starts[gap] + ends[gap]) / 2)
     return np.sort(np.r_[edges, added])
 

@@ -7,7 +7,8 @@ import numpy as np
 from mnist_express.reading.finder.characters import bounds
 from mnist_express.reading.finder.network import DIGITS
 from mnist_express.reading.layout.cells import Slot, Slots
-from mnist_express.reading.layout.lines import Group, Line, level_of, slope_of
+from mnist_express.reading.layout.lines import level_of, slope_of
+from mnist_express.reading.layout.spaces import Group, Line
 
 # In heights of the writing.
 WORD_GAP = 1.5  # words that are nearer to each other share a cell

@@ -1,43 +1,19 @@
-"""Sorts characters into lines, and the lines into numbers and words."""
+"""Sorts characters into lines."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from statistics import median, median_low
+from collections.abc import Sequence
+from statistics import median
 
-import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from mnist_express.reading.finder.characters import (
-    Character,
-    bounds,
-    painted,
-    text_of,
-    without_signs,
-)
-from mnist_express.reading.finder.network import OTHER, SIGNS
-from mnist_express.reading.finder.view import RULED
+from mnist_express.reading.finder.characters import Character, without_signs
+from mnist_express.reading.finder.network import SIGNS
 from mnist_express.reading.finder.writing import Writing
-from mnist_express.reading.syntax import SPACED_THOUSANDS
+from mnist_express.reading.layout.spaces import SPACE, Group, Line, split_in_cell, split_line
 
-Group = list[Character]  # a number or a word, from left to right
-Line = list[Group]
-
-# In heights of the writing.
-LINE_REACH = 0.62  # a character joins a line whose middle is this near to its own
+LINE_REACH = 0.62  # heights; a character joins a line whose middle is this near to its own
 HANGING = 0.5  # a comma may be so much lower still, as below a row of boxes
-SPACE = (0.65, 1.4)  # a narrower gap is never a space, and a wider one always is
-CLEAR_SPACE = 1.0  # a narrower one is none in a cell, beside a sign, or between thousands
-WORD_SPACE = 0.38  # enough between a letter and anything else
-DEPTHS = np.linspace(-0.2, 1, 13)  # below a line's middle, where rulings are looked for
-WALL = DEPTHS < 0.65  # a ruling parts digits if it fills these. The tick of a comb may be at any
-INKED = 32  # of 255
-WIDEST_BOX = 3.6  # of a row of boxes with a character each
-
-SKIPPED_BOX = 1.6  # a step of so many times the usual one passes over an empty box
-NEXT_FIELD = 1.3  # and one of so many, from one grid of boxes to another, ends a field
 NEIGHBOR_PULL = 0.5  # a line seems so much nearer if it ends right beside the character
-SPACE_OVER_GAPS = 2.5  # a space is so many times wider than the line's narrow gaps
 STEEPEST = 0.7  # the slope beyond which a neighbour is above or below, and not beside
 
 
@@ -54,16 +30,16 @@ def find_lines(
         for number, group in enumerate(groups)
         for character in group
     }
-    lines = [_groups(line, writing, owners) for line in _lines(writing.characters)]
+    rows = _lines(writing.characters)
+    lines = [split_line(row, writing.main, owners, alone=len(rows) == 1) for row in rows]
     marks = [[group for group in line if not _is_speck(group)] for line in lines]
     return [line for line in marks if line] or lines * specks
 
 
 def groups_in_cell(characters: list[Character]) -> Line:
-    """The numbers and words of a table's cell, in which only a wide gap parts digits."""
+    """The numbers and words of a table's cell."""
     lines = _lines(characters) if characters else []
-    groups = [group for line in lines for group in _split(line, _spaces(line, CLEAR_SPACE))]
-    return [group for group in groups if not _is_speck(group)]
+    return [group for line in lines for group in split_in_cell(line) if not _is_speck(group)]
 
 
 def _lines(characters: list[Character]) -> list[Group]:
@@ -114,80 +90,6 @@ def slope_of(characters: list[Character]) -> float:
 def level_of(line: Line, slope: float) -> float:
     """The height at which a line, carried on, meets the page's left edge."""
     return median(own.center[1] - slope * own.center[0] for group in line for own in group)
-
-
-def _groups(line: Group, writing: Writing, owners: dict[Character, tuple[int, int]]) -> Line:
-    """Split a line at its spaces and rulings. A comb with a character in each gap is one number."""
-    if len(line) == 1:
-        return [line]
-    size = median(character.size for character in line)
-    spaces, (ruled, ticked) = _spaces(line, SPACE[0]), _ruled_gaps(line, size, writing)
-    parted = np.array([True, *(spaces | ticked), True])
-    boxes = parted[:-2] & parted[1:-1] & parted[2:]  # the gaps between two lone characters
-    grids, numbers = np.array([owners.get(character, (-1, -1)) for character in line]).T
-    boxed = np.minimum(grids[:-1], grids[1:]) >= 0
-    if boxes.any():
-        pitches = np.diff([character.center[0] for character in line]) / size
-        usual = median_low(pitches[boxes])
-        boxes &= (usual < WIDEST_BOX) & (pitches < np.where(boxed, NEXT_FIELD, SKIPPED_BOX) * usual)
-    known = boxed & (np.diff(grids) == 0)
-    guessed = (spaces | ruled) & ~(ticked & boxes)
-    return _split(line, np.where(known, np.diff(numbers) != 0, guessed))
-
-
-def _spaces(line: Group, narrowest: float) -> np.ndarray:
-    """Whether each gap of a line is a space."""
-    if len(line) == 1:
-        return np.zeros(0, bool)
-    size = median(character.size for character in line)
-    rights = np.maximum.accumulate([character.box[2] for character in line])
-    gaps = (np.array([character.box[0] for character in line[1:]]) - rights[:-1]) / size
-    sign = np.array([character.guess in SIGNS for character in line])
-    letter = np.array([False, *(character.guess == OTHER for character in line), False])
-    letter[2:-1] |= letter[1:-2] & sign[1:]  # as in "Total:"
-    letter = letter[1:-1] & (letter[:-2] | letter[2:])  # one alone may be an odd digit
-    usual = min(max(SPACE_OVER_GAPS * np.sort(gaps)[(len(gaps) - 1) // 4], narrowest), SPACE[1])
-    least = np.where(sign[:-1] | sign[1:], max(usual, CLEAR_SPACE), usual)
-    spaces = gaps > np.where(letter[:-1] | letter[1:], WORD_SPACE, least)
-    for start, end in _runs(spaces & (gaps > CLEAR_SPACE)):
-        own = spaces[start : end - 1]
-        own &= not SPACED_THOUSANDS.fullmatch(" ".join(map(text_of, _split(line[start:end], own))))
-    return spaces
-
-
-def _split(line: Group, breaks: np.ndarray) -> Line:
-    return [line[start:end] for start, end in _runs(breaks)]
-
-
-def _runs(breaks: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Where the characters between each two breaks start and end."""
-    return pairwise([0, *np.flatnonzero(breaks) + 1, len(breaks) + 1])
-
-
-def _ruled_gaps(line: Group, size: float, writing: Writing) -> np.ndarray:
-    """Whether a wall stands in each gap, and whether any tick does. A stroke is neither."""
-    if not writing.main.has_vertical_rulings:
-        return np.zeros((2, len(line) - 1), bool)
-    scale = writing.main.zoom / 2
-    centers, box = np.array([character.center for character in line]) * scale, bounds(line)
-    x = np.arange(centers[:, 0].min(), centers[:, 0].max() + 1)
-    y = np.interp(x, *centers.T) + size * scale * DEPTHS[:, None]
-    places = np.dstack(np.broadcast_arrays(x, y)) - 0.5
-
-    def strip(picture: np.ndarray, corner: np.ndarray | int) -> np.ndarray:
-        return cv2.remap(picture, (places - corner).astype(np.float32), None, cv2.INTER_LINEAR)
-
-    bare = strip(painted(line, box, scale), box[:2] * scale) < INKED
-    ruled = cv2.dilate(strip(writing.main.rulings[1], 0) * bare, np.ones((1, 3), np.uint8))
-
-    def gaps_with(present: np.ndarray) -> np.ndarray:
-        starts, ends = (
-            np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2).T
-        )
-        return np.diff(np.searchsorted(x[0] + (starts + ends - 1) / 2, centers[:, 0])) > 0
-
-    walls = gaps_with(ruled[WALL].mean(axis=0) > RULED)
-    return np.array([walls, walls | gaps_with(ruled.max(axis=0) > RULED)])
 
 
 def _is_speck(group: Group) -> bool:

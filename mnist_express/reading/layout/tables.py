@@ -9,21 +9,13 @@ import numpy as np
 from mnist_express.reading.finder.characters import Character, text_of, without_signs
 from mnist_express.reading.finder.network import SIGNS
 from mnist_express.reading.finder.writing import Writing
-from mnist_express.reading.layout.boundaries import near_neighbors
+from mnist_express.reading.layout.boundaries import above_specks, crowded
 from mnist_express.reading.layout.cells import Slots, inside, ruled_cells
 from mnist_express.reading.layout.columns import blocks_of, unruled_cells
-from mnist_express.reading.layout.lines import (
-    CLEAR_SPACE,
-    WIDEST_BOX,
-    Group,
-    Line,
-    find_lines,
-    level_of,
-    slope_of,
-)
+from mnist_express.reading.layout.lines import find_lines, level_of, slope_of
+from mnist_express.reading.layout.spaces import WIDEST_BOX, Group, Line
 from mnist_express.reading.layout.squared_paper import (
     OBLONG,
-    TIGHT,
     is_squared_paper,
     runs_off_the_page,
     table_grids,
@@ -34,7 +26,7 @@ from mnist_express.reading.syntax import RARE, prior
 class Layout(NamedTuple):
     lines: list[Line]  # all of them, with the tables' rows, in reading order
     tables: list[Slots]  # in reading order
-    crowded: set[Character]  # the first of each number that may be one with its neighbour
+    doubtful: set[Character]  # the first of each number that may lack a part that stands near it
 
 
 def find_layout(writing: Writing) -> Layout:
@@ -58,7 +50,8 @@ def find_layout(writing: Writing) -> Layout:
             rest = [character for character in rest if character not in taken]
     lines = find_lines(replace(writing, characters=rest, main=view), boxed, specks=not tables)
     rows = [[group for slot in row for group in slot.groups] for row in chain(*tables)]
-    crowded = near_neighbors(lines, CLEAR_SPACE) | near_neighbors(rows, TIGHT)
+    free, in_cells = [*chain(*lines)], [*chain(*rows)]
+    doubtful = crowded(free, in_cells) | above_specks(free + in_cells, writing.characters)
     for block in blocks_of(lines):
         numbers = np.mean([_is_clear_number(group) for group in chain(*block)])
         if not rows or numbers > 0.5:  # prose around a ruled table is no second one
@@ -66,7 +59,7 @@ def find_layout(writing: Writing) -> Layout:
     if rows:
         slope = slope_of(writing.characters)
         lines = sorted(filter(None, lines + rows), key=lambda line: level_of(line, slope))
-    return Layout(lines, _in_reading_order(tables), crowded)
+    return Layout(lines, _in_reading_order(tables), doubtful)
 
 
 def _is_spelled_out(cells: list[Group]) -> bool:
