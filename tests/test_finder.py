@@ -255,3 +255,25 @@ def test_a_dot_below_a_gap_casts_doubt(y, status):
 @pytest.mark.parametrize(("x", "status"), [(84, "unsure"), (60, "ok")])
 def test_a_weak_peak_before_a_number_may_be_its_minus(x, status):
     assert read(writing_of(NUMBER, peaks=[x, 87, 0.3])).status == status
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "status"),
+    [(9, 90, "unsure"), (592, 90, "unsure"), (90, 10, "unsure"), (20, 14, "ok")],
+)
+def test_a_number_at_the_edge_of_a_page_may_be_cut_off(x, y, status):
+    assert read(writing_of([character("5", x, y)])).status == status
+
+
+@pytest.mark.parametrize(("text", "status"), [("11", "unsure"), ("27", "ok")])
+def test_small_strokes_may_be_ditto_marks(text, status):
+    large = [replace(own, size=40) for own in NUMBER]
+    assert read(writing_of(large + spaced(text, 0, y=200))).numbers[1].status == status
+
+
+@pytest.mark.parametrize(("grey", "status"), [(215, "unsure"), (150, "ok")])
+def test_far_fainter_writing_may_show_through_from_the_back(grey, status):
+    writing = writing_of([*NUMBER, FAR_NUMBER])
+    writing.main.grey[:] = 255
+    writing.main.grey[100], writing.main.grey[300] = 20, grey
+    assert [number.status for number in read(writing).numbers] == ["ok", status]

@@ -194,3 +194,20 @@ def test_digits_above_a_tables_walls_are_no_comb(model):
     for column, digit in enumerate("3572"):
         written(sheet, digit, 104 + 110 * column, 14)
     assert model.read(sheet).text.startswith("3 5 7 2\n")
+
+
+def test_a_dash_for_nothing_makes_the_next_cell_no_negative(model):
+    sheet = table_of([["27", ""], ["", ""], ["35", ""]], cell=(90, 70))
+    for row, text in enumerate(["48", "63", "90"]):
+        written(sheet, text, 153, 76 + 70 * row)
+    ImageDraw.Draw(sheet).line((122, 166, 146, 165), 0, 3)
+    assert [row[1] for row in cells_of(model.read(sheet))] == ["48", "63", "90"]
+
+
+def test_the_last_dash_of_a_leader_is_no_sure_minus(model):
+    sheet = Image.new("L", (560, 130), 255)
+    for x in range(390, 120, -26):
+        ImageDraw.Draw(sheet).line((x - 13, 62, x, 62), 0, 2)
+    written(sheet, "42", 398, 40)
+    number = model.read(sheet).numbers[-1]
+    assert number.text == "42" or number.status != "ok"

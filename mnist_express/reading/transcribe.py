@@ -25,6 +25,7 @@ from mnist_express.reading.result import (
     most_doubtful,
 )
 from mnist_express.reading.syntax import is_word, likeliest
+from mnist_express.reading.troubles import is_suspect
 
 COLUMN_PRIOR = 12.0  # how far a column of numbers, or of words, sways the kind of each mark in it
 LONG_COLUMN = 4  # so many entries make a column's kind known
@@ -87,7 +88,7 @@ def number_of(group: Group, writing: Writing, layout: Layout, opinions: Opinions
     ]
     if set(statuses) == {"ok"} and (
         doubt.chance_right(doubt.evidence(group, text, confidences, writing)) < doubt.SURE_NUMBER
-        or doubt.is_suspect(group, text, writing, layout)
+        or is_suspect(group, text, writing, layout)
     ):
         statuses[np.argmin(confidences * [own.peak for own in group])] = "unsure"
     digits = [

@@ -19,6 +19,7 @@ from mnist_express.reading.model import Model
 from mnist_express.reading.pictures.decode import decode
 from mnist_express.reading.result import holds
 from mnist_express.reading.transcribe import SURE_CHARACTER, spelled
+from mnist_express.reading.troubles import is_suspect
 from tools.finder.glyphs import cached_glyphs
 from tools.finder.scenes import Scene, random_scene
 
@@ -47,7 +48,7 @@ def judged_numbers(scene: Scene, model: Model) -> Iterator[tuple[doubt.Evidence,
         text, confidences = spelled(group, opinions)
         # Any other number is unsure whatever its chance.
         sure = OTHER not in text and confidences.min() >= SURE_CHARACTER
-        if sure and not doubt.is_suspect(group, text, writing, layout):
+        if sure and not is_suspect(group, text, writing, layout):
             right = doubt.value_of(text) == doubt.value_of(truth_at(group, groups, scene))
             yield doubt.evidence(group, text, confidences, writing), right
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple, Self
 
 import cv2
@@ -17,6 +17,7 @@ CLEAR_PEAK = 0.4  # a peak this high is a character; lower finds more, and makes
 SOLID = 0.95  # of its convex hull; a character with more ink is a blot
 TWICE = 0.7  # boxes that share so much of the smaller one are of one character
 BELOW_MIDDLE = {".": 0.35, ",": 0.5}  # where these signs stand, in heights of their line
+BLOCK = 100  # boxes that are compared with all others at once, which bounds the memory
 INK_ZOOM = 2  # a character's ink is enlarged so much, which smooths its outline
 
 
@@ -97,9 +98,15 @@ def apart_from(new: list[Character], known: list[Character], share: float) -> li
     if not new or not known:
         return new
     a, b = (np.array([character.box for character in own]) for own in (new, known))
+    parts = (a[start : start + BLOCK] for start in range(0, len(a), BLOCK))
+    return list(compress(new, chain(*(_overlaps(part, b).max(axis=1) <= share for part in parts))))
+
+
+def _overlaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """What each box of `a` has in common with each of `b`, as a share of the smaller."""
     sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
     smaller = np.minimum.outer(*(np.prod(own[:, 2:] - own[:, :2], axis=1) for own in (a, b)))
-    return list(compress(new, (np.prod(sides.clip(0), axis=2) <= share * smaller).all(axis=1)))
+    return np.prod(sides.clip(0), axis=2) / smaller
 
 
 def painted(characters: list[Character], box: np.ndarray, zoom: float) -> np.ndarray:

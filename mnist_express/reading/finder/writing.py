@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -47,6 +48,21 @@ class Writing:
     complete: bool  # false if writing was seen that no view was left for
 
     @cached_property
+    def size(self) -> float:
+        """The height of the larger part of the writing."""
+        return sorted(own.size for own in self.characters)[3 * len(self.characters) // 4]
+
+    @cached_property
+    def contrasts(self) -> dict[Character, float]:
+        """Of each character but the signs, with its paper: 1 for black on white."""
+        greys = {own: self.main.crop(own.box) for own in without_signs(self.characters)}
+        return {own: 1 - int(grey.min()) / max(int(grey.max()), 1) for own, grey in greys.items()}
+
+    @cached_property
+    def usual_contrast(self) -> float:
+        return median(self.contrasts.values() or [0])
+
+    @cached_property
     def is_upright(self) -> bool:
         """False if the page may lie another way, though not surely enough to turn it."""
         return bool(turn_odds(self.characters).max() < DOUBTFUL_TURN)
@@ -79,7 +95,7 @@ def with_other_sizes(page: Page, views: list[View]) -> Writing:
     if most.zoom > main.zoom and len(found[most]) > len(main.characters):
         main = view_page(page, most.zoom)
     characters = _with_light_writing(page, main)
-    for own_characters in found.values():
+    for own_characters in (own for view, own in found.items() if view is not main):
         characters = characters + apart_from(own_characters, characters, PART)
     return Writing(page, characters, main.leftovers, main, complete=not len(unread))
 

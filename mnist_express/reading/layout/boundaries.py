@@ -27,7 +27,8 @@ def crowded(free: list[Group], in_cells: list[Group]) -> set[Character]:
     """The first character of each group that may be one number with the one before or after it."""
     if len(groups := free + in_cells) < 2:
         return set()
-    starts, ends = ([_edge(group[end], end) for group in groups] for end in (0, -1))
+    starts = [(group[0].box[0], group[0].anchor[1]) for group in groups]
+    ends = [(group[-1].box[2], group[-1].anchor[1]) for group in groups]
     nearest = cKDTree(starts).query(ends, min(NEIGHBORS, len(groups)))[1].tolist()
     return {
         groups[own][0]
@@ -51,11 +52,6 @@ def above_specks(groups: list[Group], characters: list[Character]) -> set[Charac
     }
 
 
-def _edge(character: Character, end: int) -> np.ndarray:
-    """The middle of its left side at the `end` 0, and of its right side at -1."""
-    return np.array([character.box[::2][end], character.anchor[1]])
-
-
 def _may_go_on(before: Group, after: Group, *, ruled: bool) -> bool:
     last, first = before[-1], after[0]
     gap, level = gap_between(last, first), abs(last.anchor[1] - first.anchor[1]) < first.size / 2
@@ -63,13 +59,16 @@ def _may_go_on(before: Group, after: Group, *, ruled: bool) -> bool:
         return False
     if last.guess == OTHER:  # a dash after a word, or a minus?
         return first.guess == "-" and bool(gap < LOPSIDED * gap_between(*after[:2]))
-    widest = CLEAR_SPACE
-    if ruled:
-        own = [gap_between(*pair) for group in (before, after) for pair in pairwise(group)]
-        widest = min(max(TIGHT, LIKE_ITS_OWN * max(own, default=0)), widest)
+    widest = _widest_own_gap(before, after) if ruled else CLEAR_SPACE
     if last.guess == "-":
         return bool(gap < LOOSE_MINUS * widest)
     return bool(gap < widest) and _has_digits(before[-2:] if last.guess in ".," else [last])
+
+
+def _widest_own_gap(*groups: Group) -> float:
+    """The widest gap at a ruling that may lie within a number of this writer's."""
+    gaps = [gap_between(*pair) for group in groups for pair in pairwise(group)]
+    return min(max(TIGHT, LIKE_ITS_OWN * max(gaps, default=0)), CLEAR_SPACE)
 
 
 def _has_digits(characters: Group) -> bool:

@@ -15,7 +15,7 @@ from mnist_express.reading.layout.spaces import Line
 GUTTERS = (1.1, 0.45)  # gaps between the cores of characters that divide a column, and a row
 TALL_ROW = 3.2  # a ruled row this tall may hold several
 JOINED = 0.5  # characters this near to each other, with no ruling between, are in one merged cell
-OWN_MINUS = 0.35  # a minus this near to the digit after it is in its cell, whatever wall it crosses
+OWN_MINUS = 0.35  # a minus this near to what follows it is in the cell in which it ends
 ON_THE_LINE = 0.15  # a character whose centre is this near to a ruling may be the neighbour's
 
 
@@ -78,9 +78,9 @@ def _anchors(characters: list[Character]) -> np.ndarray:
         (x, y), (left, _, right, _) = minus.center, minus.box
         gaps = np.maximum(boxes[:, 0] - right, left - boxes[:, 2])
         gaps[(boxes[:, 1] > y) | (boxes[:, 3] < y)] = gaps[place] = np.inf
-        nearest = gaps.argmin()
-        if gaps[nearest] < OWN_MINUS * minus.size and anchors[nearest, 0] > x:
-            anchors[place] = anchors[nearest]
+        nearest = characters[gaps.argmin()]
+        if gaps.min() < OWN_MINUS * minus.size and nearest.center[0] > x:
+            anchors[place, 0] = right - (right - left) / 8
     return anchors
 
 

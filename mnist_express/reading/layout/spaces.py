@@ -71,16 +71,25 @@ def _spaces(line: Group, narrowest: float) -> np.ndarray:
     size = median(character.size for character in line)
     rights = np.maximum.accumulate([character.box[2] for character in line])
     gaps = (np.array([character.box[0] for character in line[1:]]) - rights[:-1]) / size
-    following, text = np.append(gaps[1:], np.inf), text_of(line)
-    sign = np.array([symbol in SIGNS for symbol in text])
-    letter = np.array([False, *(symbol == OTHER for symbol in text), False])
-    letter[2:-1] |= letter[1:-2] & sign[1:] & (gaps < following)  # as in "Total:"
-    letter = letter[1:-1] & (letter[:-2] | letter[2:])  # one alone may be an odd digit
-    negative = [a == "-" and b in DIGITS for a, b in pairwise(text[1:] + OTHER)]
-    binding = (sign[:-1] | sign[1:]) & ~(negative & (gaps > LOPSIDED * following))
     usual = min(max(SPACE_OVER_GAPS * np.sort(gaps)[(len(gaps) - 1) // 4], narrowest), SPACE[1])
-    least = np.where(binding, max(usual, CLEAR_SPACE), usual)
-    return gaps > np.where(letter[:-1] | letter[1:], WORD_SPACE, least)
+    text, next_gaps = text_of(line), np.append(gaps[1:], np.inf)
+    least = np.where(_at_a_sign(text, gaps > LOPSIDED * next_gaps), max(usual, CLEAR_SPACE), usual)
+    return gaps > np.where(_at_a_word(text, gaps < next_gaps), WORD_SPACE, least)
+
+
+def _at_a_sign(text: str, far_wider_than_next: np.ndarray) -> np.ndarray:
+    """Whether each gap is beside a sign, unless it is before a minus that keeps to its digits."""
+    sign = np.array([symbol in SIGNS for symbol in text])
+    negative = [a == "-" and b in DIGITS for a, b in pairwise(text[1:] + OTHER)]
+    return (sign[:-1] | sign[1:]) & ~(negative & far_wider_than_next)
+
+
+def _at_a_word(text: str, narrower_than_next: np.ndarray) -> np.ndarray:
+    """Whether each gap is in or beside a word, such as `Total:`. One letter may be an odd digit."""
+    letter = np.array([False, *(symbol == OTHER for symbol in text), False])
+    letter[2:-1] |= letter[1:-2] & narrower_than_next & [symbol in SIGNS for symbol in text[1:]]
+    word = letter[1:-1] & (letter[:-2] | letter[2:])
+    return word[:-1] | word[1:]
 
 
 def _are_thousands(groups: Line) -> bool:
