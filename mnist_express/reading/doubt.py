@@ -21,9 +21,9 @@ class Evidence(NamedTuple):
 
 
 # Fitted on generated scenes by `tools/finder/calibrate.py`.
-WEIGHTS = Evidence(-0.61, 1.82, -4.57, -5.88)
-INTERCEPT = 0.45
-SURE_NUMBER = 0.65  # one that is less likely right is unsure; higher makes `ok` righter and rarer
+WEIGHTS = Evidence(-0.47, 1.4, -5.74, -3.35)
+INTERCEPT = 1.59
+SURE_NUMBER = 0.7  # one that is less likely right is unsure; higher makes `ok` righter and rarer
 
 
 def value_of(text: str) -> str:

@@ -22,7 +22,7 @@ from mnist_express.reading.result import Neighbor
 
 # For `express` alone, a digit's probabilities are a product of experts, with these exponents.
 MODEL_WEIGHT = 0.55
-FINDER_WEIGHT = 0.9
+FINDER_WEIGHT = 1.0
 SMOOTHING = 0.01  # added to the model's: at 28×28 a gap can close, and rule out the right digit
 
 # Distances are in units of a held-out digit's median distance to the training set. A mark's novelty

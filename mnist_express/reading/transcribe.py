@@ -30,7 +30,7 @@ from mnist_express.reading.troubles import is_suspect
 COLUMN_PRIOR = 12.0  # how far a column of numbers, or of words, sways the kind of each mark in it
 LONG_COLUMN = 4  # so many entries make a column's kind known
 CROP_MARGIN = 7  # pixels, at the zoom that the finder reads at
-SURE_CHARACTER = 0.98  # no number is `ok` with a character that is less likely than this
+SURE_CHARACTER = 0.97  # no number is `ok` with a character that is less likely than this
 SURE_KIND = 0.75  # nor one that the finder holds less likely a digit than this
 SMALLEST_DIGIT = 0.5  # nor a digit that is smaller than this, in heights of its line
 

@@ -45,9 +45,9 @@ class Up(nn.Module):
 
 
 class Finder(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, widths: tuple[int, ...] = WIDTHS) -> None:
         super().__init__()
-        half, quarter, eighth, sixteenth = WIDTHS
+        half, quarter, eighth, sixteenth = widths
         self.to_half = convolution(3, half, 4, 2)
         self.to_quarter = nn.Sequential(
             convolution(half, quarter, stride=2), convolution(quarter, quarter)
@@ -75,6 +75,20 @@ class Finder(nn.Module):
         fine = self.half_head(self.up_to_half(quarter, half))
         context = F.interpolate(self.context_head(eighth), scale_factor=2.0)
         return F.pixel_shuffle(fine[:, :4], 2), fine[:, 4:], self.quarter_head(quarter) + context
+
+
+def widened(finder: Finder) -> Finder:
+    """A network with each channel twice, which starts with nearly the same answers (Net2Net)."""
+    wide, weights = Finder(tuple(2 * width for width in WIDTHS)), finder.state_dict()
+    for name, wanted in wide.state_dict().items():
+        own = weights[name]
+        if own.shape[:1] != wanted.shape[:1]:
+            own = torch.cat([own, own])
+        if own.shape != wanted.shape:  # twin inputs share a weight unevenly, so that they part
+            noise = torch.randn_like(own) * own.std()
+            own = torch.cat([own + noise, own - noise], dim=1) / 2
+        wanted.copy_(own)
+    return wide
 
 
 def export(finder: Finder, path: Path) -> None:

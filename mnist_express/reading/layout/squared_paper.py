@@ -35,12 +35,11 @@ def table_grids(writing: Writing) -> tuple[View, list[Grid]]:
         return view, grids
     darker = _darker_rulings(view)
     drawn = [grid for grid in find_grids(darker) if not _is_ignored(grid, writing)]
+    # A table may have some heavier rulings, as a sudoku has. They alone make no table.
+    on_paper = drawn and not any(_divides_more(grid, drawn, writing.characters) for grid in tables)
     if cutting:
-        return replace(view, rulings=np.zeros_like(view.rulings)), drawn or tables
-    # A table that fills the picture may have some heavier rulings, as a sudoku has.
-    if drawn and not any(_divides_more(grid, drawn, writing.characters) for grid in grids):
-        return darker, drawn
-    return view, grids
+        return replace(view, rulings=np.zeros_like(view.rulings)), drawn if on_paper else tables
+    return (darker, drawn) if on_paper else (view, grids)
 
 
 def runs_off_the_page(grid: Grid, writing: Writing) -> list[bool]:
