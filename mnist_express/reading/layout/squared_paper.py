@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from mnist_express.reading.finder.characters import Character, without_signs
+from mnist_express.reading.finder.characters import Character, painted, without_signs
 from mnist_express.reading.finder.network import DIGITS, thin_strokes
 from mnist_express.reading.finder.view import RULED, View
 from mnist_express.reading.finder.writing import Writing
@@ -33,7 +33,7 @@ def table_grids(writing: Writing) -> tuple[View, list[Grid]]:
     paper = (runs_off_the_page(own, writing)[0] or is_squared_paper(own, writing) for own in grids)
     if not cutting and not any(paper):
         return view, grids
-    darker = _darker_rulings(view)
+    darker = _darker_rulings(writing)
     drawn = [grid for grid in find_grids(darker) if not _is_ignored(grid, writing)]
     # A table may have some heavier rulings, as a sudoku has. They alone make no table.
     on_paper = drawn and not any(_divides_more(grid, drawn, writing.characters) for grid in tables)
@@ -76,10 +76,14 @@ def _darkness(view: View) -> np.ndarray:
     return cv2.dilate(thin_strokes(view.grey), None)[::2, ::2]
 
 
-def _darker_rulings(view: View) -> View:
+def _darker_rulings(writing: Writing) -> View:
+    """The ink that crosses one of the paper's lines does not make it darker."""
+    view = writing.main
     darkness = _darkness(view)
+    ink = painted(writing.characters, np.r_[0, 0, writing.page.size], view.zoom / 2)
+    bare = cv2.dilate(ink, None)[: len(darkness), : darkness.shape[1]] == 0
     paper = np.percentile(darkness[view.rulings.max(axis=0) > RULED], 35)
-    return replace(view, rulings=view.rulings * (darkness > DARKER * paper))
+    return replace(view, rulings=view.rulings * (bare & (darkness > DARKER * paper)))
 
 
 def _is_ignored(grid: Grid, writing: Writing) -> bool:
