@@ -204,6 +204,23 @@ def test_the_edge_of_lined_paper_makes_no_table():
     assert read(writing).text == "2027\n3145"
 
 
+def test_streaks_beside_a_table_add_no_column():
+    rows = ["27", "48", "35", "60"]
+    marks = [
+        character(own, 130 + 60 * i, 130 + 60 * j)
+        for j, row in enumerate(rows)
+        for i, own in enumerate(row)
+    ]
+    writing = writing_of(marks)
+    horizontal, vertical = writing.main.rulings
+    horizontal[50:171:30, 50:111] = vertical[50:171, 50:111:30] = 255
+    for left in (120, 140, 160):
+        horizontal[80:141:30, left : left + 10] = 255
+    assert [[cell.text for cell in row] for row in read(writing).tables[0].rows] == [
+        [*row] for row in rows
+    ]
+
+
 @pytest.mark.parametrize(("x", "status"), [(104, "unsure"), (99, "ok")])
 def test_a_point_on_the_end_of_a_digits_stroke_is_in_doubt(x, status):
     one, two = character("1", 100, 100), character("2", 120, 100)  # strokes end at bottom right
@@ -277,3 +294,9 @@ def test_far_fainter_writing_may_show_through_from_the_back(grey, status):
     writing.main.grey[:] = 255
     writing.main.grey[100], writing.main.grey[300] = 20, grey
     assert [number.status for number in read(writing).numbers] == ["ok", status]
+
+
+@pytest.mark.parametrize(("space", "status"), [(0.2, "ok"), (0.6, "unsure")])
+def test_a_loose_dot_before_a_number_may_be_dirt(space, status):
+    reading = read(writing_of(spaced(". 55", space)))
+    assert (reading.text, reading.status) == (".55", status)

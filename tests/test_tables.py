@@ -140,6 +140,19 @@ def test_a_closely_cropped_sudoku_is_no_squared_paper(model, margin):
     assert texts(model.read(cropped)) == [rows]
 
 
+def test_squared_paper_beside_a_sudoku_does_not_leave_it_only_its_heavy_lines(model):
+    rows = [[*row] for row in ["537284", "642935", "298746", "375428", "853672", "429357"]]
+    sudoku = table_of(rows, cell=(50, 70), grey=170)
+    for left, top in np.ndindex(2, 2):
+        corner = 59 + np.array([150 * left, 210 * top])
+        ImageDraw.Draw(sudoku).rectangle([*corner, *np.add(corner, (151, 211))], None, 0, 3)
+    page = Image.new("L", (540, 760), 255)
+    page.paste(sudoku)
+    note = drawn("4703 2586", size=0.24, pen=3, margin=50)
+    page.paste(Image.fromarray(on_squared_paper(note, 28)), (40, 570))
+    assert rows in texts(model.read(page))
+
+
 def test_pounds_and_pence_close_to_their_line_stay_apart(model):
     rows = [["63", "58"], ["7", "20"], ["482", "95"], ["36", "47"]]
     ledger = table_of([["", ""]] * len(rows))

@@ -19,7 +19,7 @@ from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.hidden_marks import mark_between, one_beside, wall_at_a_one
 from mnist_express.reading.layout.boundaries import may_be_two_numbers
 from mnist_express.reading.layout.grids import SHORTEST
-from mnist_express.reading.layout.spaces import Group
+from mnist_express.reading.layout.spaces import Group, gap_between
 from mnist_express.reading.layout.tables import Layout
 from mnist_express.reading.syntax import MALFORMED, prior
 
@@ -29,6 +29,7 @@ FAINT = 0.3  # of the usual contrast; a fainter digit may show through from the 
 # In heights of the writing.
 HALF_WIDTH = 0.3  # of a digit
 SUNK = 0.12  # a point that starts so far below its digits may be a stray mark
+LOOSE_POINT = 0.4  # and so may one that stands so far before the first
 SMALL_STROKE = 0.65  # ones that are smaller may be ditto marks or scratches
 AT_THE_EDGE = np.array([0.4, 0.03])  # of the picture, across and down
 CLOSE_CROP = 3.0  # a picture with less room than this was cropped to its number
@@ -71,7 +72,9 @@ def may_repeat_a_character(group: Group) -> bool:
 
 
 def may_invent_a_point(group: Group) -> bool:
-    """Whether a point lies well below the digits beside it, or is a blob on a stroke of theirs."""
+    """Whether a point lies well below or before its digits, or is a blob on a stroke of theirs."""
+    if len(group) > 1 and group[0].guess in ".," and gap_between(*group[:2]) > LOOSE_POINT:
+        return True
     for place, point in enumerate(group):
         beside = [own for own in group[max(place - 1, 0) : place + 2] if own.guess in DIGITS]
         if point.guess in ".," and beside:

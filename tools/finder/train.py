@@ -96,7 +96,7 @@ def train(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=160_000)
+    parser.add_argument("--steps", type=int, default=195_000)
     parser.add_argument("--batch", type=int, default=4, help="strips of scenes in a step")
     parser.add_argument("--work", type=Path, default=Path("artifacts/finder"), help="checkpoints")
     parser.add_argument("--seed", type=int, default=0)

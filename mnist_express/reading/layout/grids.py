@@ -21,6 +21,7 @@ THICKNESS = 0.2  # how far a ruling's pixels may lie from its place
 OVERHANG = 1.0  # rulings that reach this far past the last cross one enclose an open cell
 
 LEAST_CROSSED = 0.25  # of the best row or column; one that is crossed by less is a gap
+LEAST_OPEN = 0.55  # the same for one with no outer ruling: blurred print beside a table looks so
 LEAST_COVER = 0.3  # of the longer rulings' length; a shorter stroke divides nothing
 
 
@@ -114,9 +115,12 @@ def _gap(grid: Grid, axis: int) -> float | None:
     )
     framed = covers[:, [0, -1]].min(axis=1) > 0.5  # a merged header has only its two sides
     crossed = np.where(framed, 1, covers.mean(axis=1))
-    return (
-        sum(bands[crossed.argmin()]) / 2 if crossed.min() < LEAST_CROSSED * crossed.max() else None
-    )
+    least = np.full(len(bands), LEAST_CROSSED)
+    for end in (0, -1):
+        if grid.cover(axis, grid.edges[axis][end], *grid.edges[1 - axis][[0, -1]]) < LEAST_CROSSED:
+            least[end] = LEAST_OPEN
+    shares = crossed / least
+    return sum(bands[shares.argmin()]) / 2 if shares.min() < crossed.max() else None
 
 
 def _lines(points: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
