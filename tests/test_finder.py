@@ -178,12 +178,14 @@ def test_a_digit_that_is_found_twice_is_not_ok():
     assert [(own.text, own.status) for own in readings] == [("5", "ok"), ("55", "unsure")]
 
 
-@pytest.mark.parametrize(("x", "text"), [(120, "147"), (126, "14 7")])
-def test_a_ruling_parts_a_number_unless_it_is_a_digits_own_stroke(x, text):
+@pytest.mark.parametrize(
+    ("x", "belief", "text"), [(120, 200, "147"), (126, 200, "14 7"), (126, 100, "147")]
+)
+def test_a_clear_ruling_parts_a_number_unless_it_is_a_digits_own_stroke(x, belief, text):
     one, four, seven = (character(symbol, 100 + 18 * i, 100) for i, symbol in enumerate("147"))
     four.ink[:, 6:8] = 255  # its stem, from x = 120 to 123
     writing = writing_of([one, four, seven])
-    writing.main.rulings[1, 40:60, x // 2 : x // 2 + 2] = 120
+    writing.main.rulings[1, 40:60, x // 2 : x // 2 + 2] = belief
     assert read(writing).text == text
 
 

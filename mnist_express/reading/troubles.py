@@ -14,7 +14,7 @@ from mnist_express.reading.finder.characters import (
     text_of,
 )
 from mnist_express.reading.finder.network import DIGITS, SIZE
-from mnist_express.reading.finder.view import RULED
+from mnist_express.reading.finder.view import CLEARLY_RULED, RULED
 from mnist_express.reading.finder.writing import Writing
 from mnist_express.reading.hidden_marks import mark_between, one_beside, wall_at_a_one
 from mnist_express.reading.layout.boundaries import may_be_two_numbers
@@ -135,7 +135,8 @@ def is_struck_out(group: Group, writing: Writing) -> bool:
     xs = np.array([left - 1.5 * size, left, right, right + 1.5 * size]) * scale
     ys = (top + (bottom - top) * np.array([0.25, 0.75])) * scale
     (start, first, last, end), (high, low) = xs.clip(0).astype(int), ys.astype(int)
-    ruled = writing.main.rulings[0, high : low + 1, start : end + 1].max(axis=0, initial=0) > RULED
+    band = writing.main.rulings[0, high : low + 1, start : end + 1]
+    ruled = band.max(axis=0, initial=0) > CLEARLY_RULED
     through = ruled[first - start : last - start + 1]
     return bool(2 * through.sum() > len(through) and not ruled[0] and not ruled[-1])
 

@@ -26,6 +26,7 @@ OVERLAP = 36  # context on each side of a tile: more than half of the widest cha
 SEAM = np.array([-4, -4, 4, 4])  # two tiles may place a centre this differently, so both keep it
 FLAT = 4  # grey levels; a tile whose pixels differ by fewer is not looked at
 RULED = 70  # of 255: the network's belief from which a pixel is on a ruling
+CLEARLY_RULED = 128  # for a line that no grid bears out; below it lie the patterns of cheques
 THREADS = 2  # each takes about 40 MB
 MAX_CHARACTERS = 10_000
 

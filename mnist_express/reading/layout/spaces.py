@@ -8,7 +8,7 @@ import numpy as np
 
 from mnist_express.reading.finder.characters import Character, bounds, painted, text_of
 from mnist_express.reading.finder.network import DIGITS, OTHER, SIGNS
-from mnist_express.reading.finder.view import RULED, View
+from mnist_express.reading.finder.view import CLEARLY_RULED, RULED, View
 from mnist_express.reading.syntax import SPACED_THOUSANDS
 
 Group = list[Character]  # a number or a word, from left to right
@@ -122,4 +122,5 @@ def _walls_and_ticks(line: Group, size: float, view: View) -> np.ndarray:
     ruled = cv2.dilate(strip(view.rulings[1], 0) * bare, np.ones((1, 3), np.uint8))
     # What goes on downwards is a table's ruling, and what stands below a digit is a scale's mark.
     ticks = (ruled[_OF_A_TICK].max(axis=0) > RULED) & (ruled[-1] <= RULED) & bare.all(axis=0)
-    return np.array([gaps_with(ruled[_OF_A_WALL].mean(axis=0) > RULED), gaps_with(ticks)])
+    walls = ruled[_OF_A_WALL].mean(axis=0) > CLEARLY_RULED
+    return np.array([gaps_with(walls), gaps_with(ticks)])
