@@ -232,6 +232,14 @@ def test_a_point_on_the_end_of_a_digits_stroke_is_in_doubt(x, status):
     assert (reading.text, reading.status) == ("1.2", status)
 
 
+def test_a_clear_point_may_take_a_scrap_of_the_digit_before_it():
+    ink = np.full((4, 12), 255, "u1")
+    ink[:, 4:8] = 0
+    point = Character(np.array([104, 106.0, 116, 110]), 20, 0.9, chances(".")[0], np.zeros(4), ink)
+    reading = read(writing_of([character("1", 100, 100), point, character("2", 126, 100)]))
+    assert (reading.text, reading.status) == ("1.2", "ok")
+
+
 def spaced(text, space, y=100):
     """Characters that nearly touch, with a `space` of so many heights between the words."""
     xs = 100 + np.cumsum([20 * space - 2 if own == " " else 16 for own in text])

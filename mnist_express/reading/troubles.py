@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from mnist_express.reading.doubt import amounts_in, has_stray_ink, surroundings, value_of
@@ -79,16 +80,19 @@ def may_invent_a_point(group: Group) -> bool:
         beside = [own for own in group[max(place - 1, 0) : place + 2] if own.guess in DIGITS]
         if point.guess in ".," and beside:
             sunk = point.box[1] > bounds(beside)[3] + SUNK * point.size
-            if sunk or any(_share_ink(point, digit) for digit in beside):
+            if sunk or any(_is_joined(point, digit) for digit in beside):
                 return True
     return False
 
 
-def _share_ink(first: Character, second: Character) -> bool:
-    if first.box[2] <= second.box[0] or second.box[2] <= first.box[0]:
+def _is_joined(point: Character, digit: Character) -> bool:
+    """Whether no piece of a point is clear of a digit. A real one may take a scrap of its foot."""
+    if point.box[2] <= digit.box[0] or digit.box[2] <= point.box[0]:
         return False
-    box, zoom = bounds([first, second]), SIZE / first.size
-    return bool((np.minimum(painted([first], box, zoom), painted([second], box, zoom)) > 127).any())
+    box, zoom = bounds([point, digit]), SIZE / point.size
+    own, other = (painted([character], box, zoom) > 127 for character in (point, digit))
+    count, pieces = cv2.connectedComponents(own.view(np.uint8))
+    return len(np.unique(pieces[own & other])) == max(count - 1, 1)
 
 
 def _has_rival(first: Character, second: Character, writing: Writing) -> bool:
